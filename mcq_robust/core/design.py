@@ -1,0 +1,88 @@
+"""An experiment with every name resolved: what the journal stores, and all that a report needs to know."""
+
+from msgspec import Struct
+
+from mcq_robust.core.experiment import Experiment, ModelSpec
+from mcq_robust.core.types import Condition
+
+BATCH_DISCOUNT = 0.5
+
+
+class Price(Struct, frozen=True):
+    """Dollars per million tokens."""
+
+    input: float
+    output: float
+
+    def of(self, input_tokens: float, output_tokens: float, *, batched: bool = False) -> float:
+        dollars = (input_tokens * self.input + output_tokens * self.output) / 1e6
+        return dollars * BATCH_DISCOUNT if batched else dollars
+
+
+class Responder(Struct, frozen=True, omit_defaults=True):
+    """A model, ready to be called."""
+
+    label: str
+    spec: ModelSpec
+    fingerprint: str
+    """Covers all that can change a reply (model, endpoint, settings), and nothing that cannot (limits, keys)."""
+    endpoint: str | None = None
+    vendor: bool = False
+    """Whether the endpoint is a vendor's own, which sends a bill."""
+    price: Price | None = None
+
+    @property
+    def provider(self) -> str:
+        return self.spec.name.partition("/")[0]
+
+    @property
+    def model_id(self) -> str:
+        return self.spec.name.partition("/")[2]
+
+    @property
+    def simulated(self) -> bool:
+        return self.provider == "sim"
+
+
+class Prompts(Struct, frozen=True):
+    template: str
+    directives: dict[str, str]
+    """How to reply, for each way of solving."""
+
+
+class Cell(Struct, frozen=True, omit_defaults=True):
+    """A model and a solver under one condition. `id` covers all that decides its trials, except how many there are."""
+
+    id: str
+    model: str
+    dataset: str
+    condition: Condition
+    solver: str
+    trials: int
+    prompts: dict[str, str]
+    """For each language, the key of its prompts in the journal."""
+    padding: str | None = None
+    """The key of the rendered filler in the journal."""
+    rewriting: str | None = None
+    """Identifies the operator, generator and judges that make its variants."""
+    targets: int | None = None
+
+
+class Design(Struct, frozen=True, omit_defaults=True):
+    command: str
+    version: str
+    experiment: Experiment
+    """With its paths relative to the run folder."""
+    models: tuple[Responder, ...]
+    datasets: dict[str, str]
+    """For each name, the key of its snapshot in the journal."""
+    cells: tuple[Cell, ...]
+    rewriters: tuple[Responder, ...] = ()
+    """The generators, then the judges."""
+    categories: dict[str, str] = {}
+    """Of each operator."""
+    token_unit: str | None = None
+    notes: tuple[str, ...] = ()
+
+    def responder(self, label: str) -> Responder:
+        return next(model for model in self.models if model.label == label)

@@ -1,0 +1,38 @@
+"""The errors that users see, and the wording that they share."""
+
+import difflib
+import importlib.util
+import logging
+from collections.abc import Iterable
+
+log = logging.getLogger("mcq_robust")
+
+
+class InputError(ValueError):
+    """Bad usage or input. The message names the place, the cause and the way out."""
+
+
+class Stopped(RuntimeError):
+    """A run ended with work left. Every stored reply is kept, and the same call resumes it."""
+
+
+def unknown(what: str, name: str, known: Iterable[str], *, place: str = "") -> InputError:
+    """An error for a name that does not exist, with the nearest one that does."""
+    names = sorted(known)
+    nearest = difflib.get_close_matches(name, names, n=1, cutoff=0.5)
+    hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
+    prefix = f"{place}: " if place else ""
+    return InputError(f"{prefix}Unknown {what} {name!r}.{hint} Choose from: {', '.join(names)}.")
+
+
+def is_installed(module: str) -> bool:
+    return importlib.util.find_spec(module) is not None
+
+
+def install_hint(extra: str) -> str:
+    return f"needs the `{extra}` extra. In the project's folder, run: pip install '.[{extra}]'"
+
+
+def require_extra(extra: str, purpose: str, *modules: str) -> None:
+    if not all(map(is_installed, modules)):
+        raise InputError(f"{purpose} {install_hint(extra)}")

@@ -1,0 +1,120 @@
+"""A study as its author describes it. Every command builds one, and an experiment file is one, key for key."""
+
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, Struct
+
+FORMAT = 1
+MOST_OPTIONS = 1000
+NONE = "none"
+"""In a grid's list of fillers or perturbations: the arm without one."""
+
+Count = Annotated[int, Meta(ge=1, le=10_000_000)]
+OptionCount = Annotated[int, Meta(ge=2, le=MOST_OPTIONS)]
+Amount = Annotated[float, Meta(gt=0, le=1e12)]
+Dollars = Annotated[float, Meta(ge=0, le=1e12)]
+Share = Annotated[float, Meta(ge=0, le=1)]
+
+
+class Section(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """A table of an experiment file."""
+
+
+class ModelSpec(Section, frozen=True):
+    name: str
+    label: str | None = None
+    base_url: str | None = None
+    api_key_env: str | None = None
+    temperature: Annotated[float, Meta(ge=0, le=100)] | None = None
+    top_p: Share | None = None
+    max_tokens: Count | None = None
+    max_tokens_field: str | None = None
+    reasoning_effort: str | None = None
+    extra_body: dict[str, Any] = {}
+    answer_format: Literal["text", "json", "score"] = "text"
+    price: tuple[Dollars, Dollars] | None = None
+    """Per million tokens of input, and of output."""
+    concurrency: Annotated[int, Meta(ge=1, le=4096)] | None = None
+    rpm: Amount | None = None
+    tpm: Amount | None = None
+    timeout: Amount = 600.0
+    check_usage: bool = True
+
+
+class Source(Section, frozen=True):
+    """A dataset, and how to read it."""
+
+    dataset: str = "ko-spelling"
+    pool: str | None = None
+    lang: str | None = None
+    columns: dict[str, str] = {}
+    encoding: str | None = None
+    answer_base: Literal[0, 1] | None = None
+    queries: bool = False
+    """Whether the rows are users' queries, to be sent as they are."""
+    sample: Count | None = None
+
+
+class Grid(Source, frozen=True):
+    """Every combination of its lists is run on every model."""
+
+    prompt: str | None = None
+    n: tuple[OptionCount, ...] = ()
+    env: tuple[str, ...] = ()
+    filler: tuple[str, ...] = (NONE,)
+    side: tuple[Literal["front", "back"], ...] = ("front", "back")
+    pad_tokens: tuple[Annotated[int, Meta(ge=50, le=2_000_000)], ...] = ()
+    pad_chars: tuple[Annotated[int, Meta(ge=50, le=10_000_000)], ...] = ()
+    pad_like_n: OptionCount | None = None
+    pad_unit: Literal["tokens", "characters"] = "tokens"
+    """In which `pad_like_n` is measured."""
+    perturb: tuple[str, ...] = (NONE,)
+    labels: tuple[Literal["ordered", "shuffled"], ...] = ("ordered",)
+    solver: tuple[str, ...] = ("direct",)
+    trials: Count | None = None
+    targets: Count | None = None
+
+
+class Gate(Section, frozen=True):
+    """The sequential position gate."""
+
+    min_accuracy: Annotated[float, Meta(gt=0, lt=1)] | None = None
+
+
+class Stability(Section, frozen=True):
+    """The perturbation gate."""
+
+    similarity: str = "lexical"
+    semantic_threshold: Share = 0.75
+    consistency_target: Share = 0.80
+    stability_target: Share = 0.75
+    refusal_target: Share = 0.95
+    max_degradation: Share = 0.05
+    each_segment: bool = False
+
+
+class GapAnalysis(Section, frozen=True):
+    answers: Literal["exact", "normalized"] = "normalized"
+    count_rejected: bool = False
+    draws: Annotated[int, Meta(ge=99, le=1_000_000)] = 9999
+    embeddings: bool = False
+    held_out: tuple[str, ...] = ()
+    families: dict[str, str] = {}
+    probe_items: Count = 10
+    align_threshold: Share = 0.5
+
+
+class Experiment(Section, frozen=True):
+    format: int = FORMAT
+    name: str = ""
+    seed: Annotated[int, Meta(ge=0, le=2**63 - 1)] = 0
+    plugin_dirs: tuple[str, ...] = ()
+    margin: Share = 0.05
+    """The change in accuracy under which padding is said to have no effect."""
+    models: tuple[ModelSpec, ...] = ()
+    generators: tuple[ModelSpec, ...] = ()
+    judges: tuple[ModelSpec, ...] = ()
+    grids: tuple[Grid, ...] = ()
+    gate: Gate | None = None
+    stability: Stability | None = None
+    gap: GapAnalysis | None = None

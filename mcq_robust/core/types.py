@@ -1,0 +1,190 @@
+"""What passes between the parts. Positions and labels count from 1; 0 stands for none.
+
+The journal stores several of these as JSON, so a field may be added, with a default, but never renamed.
+"""
+
+from collections.abc import Awaitable, Callable
+from typing import Any, Literal
+
+from msgspec import Struct
+
+Shape = Literal["pair", "choices", "label", "free", "query"]
+Status = Literal["answered", "unparsed", "empty", "refused", "truncated", "too_long", "error", "failed"]
+Stop = Literal["finished", "truncated", "refused", "too_long", "error"]
+VariantStatus = Literal["ready", "unchanged", "rejected", "failed"]
+
+REPLIED: tuple[Status, ...] = ("answered", "unparsed", "empty", "refused", "truncated")
+STATUSES: tuple[Status, ...] = (*REPLIED, "too_long", "error", "failed")
+SHAPES_WITH_OPTIONS: tuple[Shape, ...] = ("pair", "choices", "label")
+RERUN = "rerun"
+"""The perturbation that changes nothing and asks again: the noise floor."""
+SEMANTIC = ("paraphrase", "synonym")
+SURFACE = ("reorder", "format", "distractor")
+
+
+class Passage(Struct, frozen=True):
+    title: str
+    sentences: tuple[str, ...]
+
+
+class Item(Struct, frozen=True, omit_defaults=True):
+    id: str
+    lang: str
+    answer: str
+    """The right answer. For a pair, that is the sentence with the error."""
+    question: str = ""
+    wrong: tuple[str, ...] = ()
+    """A question's own wrong choices, or a pair's correction."""
+    level: int | None = None
+    kind: str = ""
+    """A pair's kind of error, or how a free answer is compared: number, math or text."""
+    passages: tuple[Passage, ...] = ()
+    metadata: dict[str, Any] = {}
+
+
+class Dataset(Struct, frozen=True, omit_defaults=True):
+    name: str
+    shape: Shape
+    lang: str
+    digest: str
+    items: tuple[Item, ...]
+    pool: tuple[str, ...] = ()
+    texts: tuple[str, ...] = ()
+    """Every text that can be an option. An option's id is its index here."""
+
+
+class Condition(Struct, frozen=True, omit_defaults=True):
+    """How a question is put. `n` is 0 for a question with no options."""
+
+    n: int = 0
+    env: str | None = None
+    filler: str | None = None
+    side: str | None = None
+    length: int | None = None
+    unit: str | None = None
+    like_n: int | None = None
+    """Set when the padding makes the prompt as long as one with this many options."""
+    perturbation: str | None = None
+    generator: str | None = None
+    labels: str = "ordered"
+
+
+class Variant(Struct, frozen=True, omit_defaults=True):
+    """A perturbed text. Only a `ready` one is put to a model."""
+
+    status: VariantStatus
+    text: str = ""
+    votes: tuple[bool | None, ...] = ()
+    """Whether the meaning held, by each judge in turn. The first decides."""
+
+
+class Trial(Struct, frozen=True):
+    """One showing of an item. With its cell, `number` is its stable id."""
+
+    number: int
+    item: int
+    options: tuple[int, ...] = ()
+    labels: tuple[int, ...] = ()
+    """The number shown on each line; empty when the lines are numbered in order."""
+    gold: int = 0
+
+
+class Key(Struct, frozen=True):
+    """What a simulated responder needs to play its part. No other model is given one."""
+
+    trial: str
+    answer: str
+    condition: Condition
+    original: str = ""
+
+
+class Request(Struct, frozen=True):
+    prompt: str
+    step: str = ""
+    """Tells apart the calls of one trial."""
+    question: str = ""
+    lang: str = ""
+    options: tuple[str, ...] = ()
+    labels: tuple[int, ...] = ()
+    label_only: bool = False
+    """Whether the reply is to be nothing but a label, so that structured output or scoring can give it."""
+    key: Key | None = None
+
+
+class Reply(Struct, frozen=True, omit_defaults=True):
+    text: str = ""
+    stop: Stop = "finished"
+    detail: str = ""
+    """The provider's own word for an unusual stop, or its error message."""
+    reasoning: str = ""
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    served: str = ""
+    batched: bool = False
+    call: str = ""
+    """The key under which the journal holds this reply."""
+
+
+Ask = Callable[[Request], Awaitable[Reply]]
+
+
+class Step(Struct, frozen=True, omit_defaults=True):
+    """One call of a solver. `options` is empty when the call showed the trial's own list."""
+
+    call: str
+    status: Status = "answered"
+    chosen: int = 0
+    options: tuple[int, ...] = ()
+    labels: tuple[int, ...] = ()
+
+
+class Thought(Struct, frozen=True, omit_defaults=True):
+    """One step of an agent's trace."""
+
+    thought: str = ""
+    action: str = ""
+    observation: str = ""
+
+    @property
+    def transcript(self) -> str:
+        """As it is shown to the agent in its later prompts."""
+        return f"\n\nThought: {self.thought}\nAction: {self.action}\nObservation: {self.observation}"
+
+
+class Outcome(Struct, frozen=True, omit_defaults=True):
+    status: Status
+    chosen: int = 0
+    answer: str = ""
+    steps: tuple[Step, ...] = ()
+    trace: tuple[Thought, ...] = ()
+    reparse: bool = False
+    """Whether the last call's reply alone gives the answer, so that a report can read it again."""
+
+
+class Estimate(Struct, frozen=True, omit_defaults=True):
+    """A value with its 95% interval, or no value and the reason."""
+
+    value: float | None
+    low: float | None = None
+    high: float | None = None
+    reason: str | None = None
+
+    @staticmethod
+    def missing(reason: str) -> "Estimate":
+        return Estimate(None, reason=reason)
+
+    def mapped(self, function: Callable[[float], float]) -> "Estimate":
+        """The estimate of a monotone function of the value."""
+        if self.value is None or self.low is None or self.high is None:
+            return self
+        low, high = sorted((function(self.low), function(self.high)))
+        return Estimate(function(self.value), low, high)
+
+    def is_below(self, bound: float) -> bool:
+        return self.high is not None and self.high < bound
+
+    def is_above(self, bound: float) -> bool:
+        return self.low is not None and self.low > bound
+
+    def is_within(self, margin: float) -> bool:
+        return self.is_above(-margin) and self.is_below(margin)

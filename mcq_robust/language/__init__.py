@@ -1,0 +1,1 @@
+"""What depends on the language: detection, Kiwi, difficulty, word lists and token counts."""

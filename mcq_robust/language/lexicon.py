@@ -1,0 +1,55 @@
+"""The word lists of `lexicons/`, and the words that carry a number or a negation."""
+
+import functools
+import re
+from pathlib import Path
+
+import msgspec
+
+from mcq_robust.language.number_words import CARDINALS, ENGLISH_ORDINALS, SPANISH_ORDINALS
+
+
+class Lexicon(msgspec.Struct, frozen=True):
+    verbose_before: tuple[str, ...] = ()
+    verbose_after: tuple[str, ...] = ()
+    distractors: tuple[str, ...] = ()
+    countable: frozenset[str] = frozenset()
+    passivizable: frozenset[str] = frozenset()
+    synonyms: dict[str, str] = {}
+    paraphrases: dict[str, str] = {}
+    translations: dict[str, str] = {}
+    emoji: dict[str, str] = {}
+    nouns: dict[str, str | tuple[str, str]] = {}
+    """The plural; in Spanish, the plural and the gender."""
+    verbs: dict[str, tuple[str, str]] = {}
+    """The past tense and the participle."""
+
+
+@functools.cache
+def lexicon(lang: str) -> Lexicon:
+    """Empty for a language that has none."""
+    files = {path.stem: path for path in (Path(__file__).parent / "lexicons").glob("*.toml")}
+    return msgspec.toml.decode(files[lang].read_bytes(), type=Lexicon) if lang in files else Lexicon()
+
+
+_NEGATION = re.compile(
+    r"\b(?:no|not|never|none|nothing|nobody|nowhere|neither|nor|without|cannot|\w+n['’]t"
+    r"|(?:do|does|did|ca|wo|is|are|was|were|have|has|could|would|should)nt"
+    r"|ni|nunca|jamás|nada|nadie|ning[uú]n[oa]?s?|sin|tampoco|안|못)\b|않|없|아[니닙닌냐]|못[하해했합한할]|안[되돼됩됐된]|(?<=지 )(?:말|마)|불가",
+    re.IGNORECASE,
+)
+_NUMBER_WORDS = frozenset(CARDINALS | ENGLISH_ORDINALS | SPANISH_ORDINALS) | frozenset(
+    ["zero", "half", "twice", "double", "triple", "dozen", "thousand", "million", "billion", "cero", "mitad", "medio", "doble", "docena", "ciento", "mil", "millón", "millones"]
+)
+_KOREAN_NUMBER = re.compile(
+    r"(?:하나|둘|셋|넷|다섯|여섯|일곱|여덟|아홉|열[한두세네]|스[물무]|서른|마흔|예순|일흔|여든|아흔|하루|이틀|사흘|나흘|절반|[첫한두세네]\b"
+    r"|[일이삼사오육칠팔구]?[십백천만억][일이삼사오육칠팔구십백천만]*(?:\b|[원명개년]))"
+)
+
+
+def negations(text: str) -> int:
+    return len(_NEGATION.findall(text))
+
+
+def is_number_word(word: str) -> bool:
+    return word.casefold() in _NUMBER_WORDS or bool(_KOREAN_NUMBER.match(word))

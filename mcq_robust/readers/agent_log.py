@@ -1,0 +1,65 @@
+"""Agents' results from elsewhere: one row a variant, with its original's answer beside its own."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from mcq_robust.core.errors import InputError, unknown
+from mcq_robust.core.experiment import Source
+from mcq_robust.core.types import RERUN, SEMANTIC, SURFACE, Thought
+from mcq_robust.readers.columns import Columns
+from mcq_robust.readers.items import language_code, nested
+from mcq_robust.readers.table import Row, read_rows
+
+CELL = ["model", "benchmark", "scaffold", "generator"]
+STATUSES = ("answered", "rejected", "unchanged", "failed")
+_TEXTS = ["question", "variant", "gold", "original_answer", "variant_answer"]
+COLUMNS = [
+    *CELL,
+    "item",
+    "operator",
+    "status",
+    *_TEXTS,
+    "lang",
+    "kind",
+    "original_steps",
+    "variant_steps",
+    "judge",
+    "second_judge",
+]
+_NEEDED = ("model", "item", "operator", "status", "question", "variant", "original_answer", "variant_answer")
+_VOTES = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False, "": None}
+
+
+def read_agent_log(path: Path, source: Source) -> Iterator[tuple[Any, ...]]:
+    for row in read_rows(path, Columns(dict.fromkeys(COLUMNS, ""), [_NEEDED], source.columns), source.encoding):
+        cell = (row.required("model"), *(row.text(name) or "default" for name in CELL[1:]))
+        key = (*cell, row.required("item"), _one_of(row, "operator", (*SEMANTIC, *SURFACE, RERUN)))
+        # The log's own text, untouched: `--answers exact` and the edit distance depend on every character.
+        texts = [value if isinstance(value := row.values.get(name), str) else row.text(name) for name in _TEXTS]
+        votes = [_VOTES[_one_of(row, name, tuple(_VOTES))] for name in ("judge", "second_judge")]
+        steps = [_steps(row, name) for name in ("original_steps", "variant_steps")]
+        lang = language_code(source.lang or row.text("lang"))
+        yield (
+            *key,
+            _one_of(row, "status", STATUSES),
+            *texts,
+            lang,
+            _one_of(row, "kind", ("", "number", "math", "text")),
+            *steps,
+            *votes,
+        )
+
+
+def _one_of(row: Row, name: str, allowed: tuple[str, ...]) -> str:
+    value = row.text(name).lower()
+    if value not in allowed:
+        raise unknown(name, value, filter(None, allowed), place=row.place)
+    return value
+
+
+def _steps(row: Row, name: str) -> tuple[Thought, ...]:
+    steps = [{"thought": step} if isinstance(step, str) else step for step in nested(row, name)]
+    if not all(isinstance(step, dict) for step in steps):
+        raise InputError(f'{row.place}: `{name}` must be a list of {{"thought", "action"}}.')
+    return tuple(Thought(str(step.get("thought") or ""), str(step.get("action") or "")) for step in steps)

@@ -1,0 +1,79 @@
+"""Users' queries: a golden set, or a production log of any size."""
+
+import heapq
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from mcq_robust.core.errors import InputError
+from mcq_robust.core.experiment import Source
+from mcq_robust.core.hashing import seed_of
+from mcq_robust.core.text import normalized
+from mcq_robust.core.types import Item
+from mcq_robust.readers.columns import Columns
+from mcq_robust.readers.items import COMMON_FIELDS, Reading, language_code
+from mcq_robust.readers.table import read_rows
+
+_FIELDS = {
+    **COMMON_FIELDS,
+    "query": "question text message prompt input utterance 질문 질의 문의 문장 consulta pregunta texto mensaje",
+    "gold": "answer expected reference 정답 답변 respuesta respuesta_esperada",
+}
+
+
+def query_item(query: str | Mapping[str, Any], place: str) -> Item:
+    """A query is a string, or a mapping with `query`, an optional `gold`, and any metadata."""
+    fields = {"query": query} if isinstance(query, str) else query
+    if not isinstance(fields, Mapping) or not isinstance(fields.get("query"), str) or not fields["query"].strip():
+        raise InputError(f"{place}: expected some text, or a mapping with text under `query`.")
+    metadata = {str(name): value for name, value in fields.items() if name not in ("query", "gold")}
+    if isinstance(inner := metadata.get("metadata"), Mapping):
+        metadata = {**inner, **{name: value for name, value in metadata.items() if name != "metadata"}}
+    gold = fields.get("gold")
+    if isinstance(gold, list | dict):
+        raise InputError(f"{place}: `gold` holds a list or an object, where text is expected.")
+    return Item(
+        id=str(metadata.get("id") or ""),
+        lang=language_code(normalized(str(metadata.get("lang") or ""))),
+        question=normalized(fields["query"]),
+        answer="" if gold is None else normalized(str(gold)),
+        metadata=msgspec.to_builtins(metadata, enc_hook=repr, str_keys=True),
+    )
+
+
+def read_queries(path: Path, source: Source, seed: int) -> Reading:
+    columns = Columns(_FIELDS, [("query",)], source.columns, plain="query")
+    rows = read_rows(path, columns, source.encoding, limited=source.sample is None)
+    reading = Reading("query")
+
+    def items() -> Iterator[Item]:
+        for row in rows:
+            if row.text("query"):
+                values = {
+                    name: normalized(value) if isinstance(value, str) else value for name, value in row.values.items()
+                }
+                yield query_item(values, row.place)
+            elif source.sample is None:
+                reading.leave_out(row, "without a query")
+
+    reading.items = list(items()) if source.sample is None else _sample(items(), source.sample, seed)
+    if not reading.items:
+        raise InputError(f"{path} holds no queries.")
+    return reading
+
+
+def _sample(items: Iterable[Item], size: int, seed: int) -> list[Item]:
+    """The distinct queries with the highest hashes: constant memory, and mostly the same ones as a log grows."""
+    heap: list[tuple[int, str]] = []
+    kept: dict[str, Item] = {}
+    for item in items:
+        entry = (seed_of(seed, "sample", item.question), item.question)
+        if item.question in kept or (len(heap) == size and entry < heap[0]):
+            continue
+        kept[item.question] = item
+        heapq.heappush(heap, entry)
+        if len(heap) > size:
+            del kept[heapq.heappop(heap)[1]]
+    return list(kept.values())

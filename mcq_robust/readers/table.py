@@ -1,0 +1,256 @@
+"""One reader for every table: CSV, TSV, JSON, JSON Lines, xlsx and plain text. Cells stay text."""
+
+import csv
+import itertools
+import json
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any
+
+from mcq_robust.core.errors import InputError
+from mcq_robust.core.text import normalized, shortened
+from mcq_robust.readers import decoding, workbook
+from mcq_robust.readers.columns import Columns
+
+MOST_ROWS = 1_000_000
+MOST_FIELD = 100_000
+_MOST_LINE = 50 * MOST_FIELD
+_MOST_TITLE_ROWS = 30
+_DELIMITERS = ",\t;|"
+_ESCAPED_FORMULA = re.compile(r"^'(?='*[=+\-@\t\r])")
+_JSON = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=lambda _: None, strict=False)
+
+Lines = Iterator[tuple[int, Sequence[str]]]
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    """`values` has known columns under their field's name, and the others under their own."""
+
+    file: str
+    unit: str
+    number: int
+    values: dict[str, Any]
+
+    @property
+    def place(self) -> str:
+        return f"{self.file}, {self.unit} {self.number}"
+
+    def text(self, field: str) -> str:
+        value = self.values.get(field)
+        if isinstance(value, list | dict):
+            raise InputError(f"{self.place}: `{field}` holds a list or an object, where text is expected.")
+        return "" if value is None else normalized(str(value))
+
+    def required(self, field: str) -> str:
+        if text := self.text(field):
+            return text
+        raise InputError(f"{self.place}: `{field}` is empty. Fill it in, or remove the row.")
+
+
+def read_rows(path: Path, columns: Columns, encoding: str | None = None, *, limited: bool = True) -> Iterator[Row]:
+    """Streams the rows. `limited=False` lifts the limits on size and rows, for a caller that keeps only a sample."""
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Name the file in it.")
+    count = 0
+    for count, row in enumerate(_rows(path, columns, encoding, limited), 1):
+        if limited and count > MOST_ROWS:
+            raise InputError(f"{path} has more than {MOST_ROWS:,} rows, which is the limit. Split it.")
+        for field, value in row.values.items():
+            if isinstance(value, str) and len(value) > MOST_FIELD:
+                raise InputError(f"{row.place}: `{field}` has more than {MOST_FIELD:,} characters, which is the limit.")
+        yield row
+    if not count:
+        raise InputError(f"{path} holds no rows. {columns.expectation}")
+
+
+def _rows(path: Path, columns: Columns, encoding: str | None, limited: bool) -> Iterator[Row]:
+    with decoding.open_bytes(path) as file:
+        if file.read(4) == b"PK\x03\x04":
+            yield from _workbook_rows(path, file, columns)
+            return
+    with decoding.open_text(path, encoding, limited=limited) as text:
+        lines = _lines(path, text)
+        head = list(itertools.islice(lines, 200))
+        first = next((line.strip() for line in head if line.strip()), "")
+        suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+        looks_like_json = re.match(r'\{\s*("|$)|\[\s*([{"]|$)', first)
+        if first and (looks_like_json or (suffix in (".json", ".jsonl", ".ndjson") and first[0] in '[{"')):
+            text.seek(0)
+            yield from _json_rows(path, text, columns)
+        elif first:
+            yield from _delimited_rows(path, head, lines, columns, is_table=suffix in (".csv", ".tsv"))
+
+
+def _lines(path: Path, text: IO[str]) -> Iterator[str]:
+    for number, line in enumerate(iter(lambda: text.readline(_MOST_LINE), ""), 1):
+        if len(line) == _MOST_LINE:
+            raise InputError(f"{path}, line {number}: a field has more than {MOST_FIELD:,} characters, the limit.")
+        yield line.rstrip("\x1a")
+
+
+def _json_rows(path: Path, text: IO[str], columns: Columns) -> Iterator[Row]:
+    has_fields = False
+    for unit, number, record in _json_records(path, text, columns):
+        if isinstance(record, str) and columns.plain:
+            record = {columns.plain: record}
+        if record in ({}, None):
+            continue
+        if not isinstance(record, dict):
+            raise InputError(f"{path}, {unit} {number}: expected an object. {columns.expectation}")
+        names = columns.rename(tuple(record), str(path), strict=not has_fields)
+        if not has_fields and not columns.fits(names):
+            raise columns.mismatch(f"{path}, {unit} {number}", list(record))
+        has_fields = True
+        yield Row(str(path), unit, number, dict(zip(names, record.values(), strict=True)))
+
+
+def _json_records(path: Path, text: IO[str], columns: Columns) -> Iterator[tuple[str, int, Any]]:
+    first = next(line.strip() for line in text if line.strip())
+    text.seek(0)
+    try:
+        record = _JSON.decode(first)
+        is_lines = not isinstance(record, list) and _unwrapped(record, columns) is None
+    except (ValueError, RecursionError):
+        is_lines = False
+    if is_lines:
+        for number, line in enumerate(_lines(path, text), 1):
+            if line := line.strip().lstrip("\ufeff"):
+                yield from (("line", number, value) for value in _json_values(path, line, number))
+        return
+    values = list(_json_values(path, text.read(), 1))
+    records = itertools.chain.from_iterable(_unwrapped(value, columns) or [value] for value in values if value != [])
+    yield from (("record", number, record) for number, record in enumerate(records, 1))
+
+
+def _json_values(path: Path, document: str, first_line: int) -> Iterator[Any]:
+    """Every value in the text, so that objects printed over several lines each are read too."""
+    space, position = re.compile(r"[\s,]*"), 0
+    while (match := space.match(document, position)) and match.end() < len(document):
+        try:
+            value, position = _JSON.raw_decode(document, match.end())
+        except json.JSONDecodeError as error:
+            place = f"{path}, line {first_line + error.lineno - 1}, column {error.colno}"
+            raise InputError(f"{place}: this is not valid JSON ({error.msg}).") from None
+        except RecursionError:
+            raise InputError(f"{path}, line {first_line}: the JSON is nested too deeply.") from None
+        yield value
+
+
+def _unwrapped(value: Any, columns: Columns) -> list[Any] | None:
+    """The records of `[...]`, or of a wrapper such as `{"data": [...]}`."""
+    if isinstance(value, list):
+        return value
+    if isinstance(value, dict) and not columns.fits(columns.rename(tuple(value), "", strict=False)):
+        lists = [entry for entry in value.values() if isinstance(entry, list) and entry]
+        if len(lists) == 1 and (isinstance(lists[0][0], dict) or len(value) == 1):
+            return lists[0]
+    return None
+
+
+def _delimited_rows(
+    path: Path, head: list[str], rest: Iterator[str], columns: Columns, *, is_table: bool
+) -> Iterator[Row]:
+    csv.field_size_limit(_MOST_LINE)
+    lines = itertools.chain(head, rest)
+    # The delimiter is the one under which a header appears: sentences are too full of commas to count them.
+    found = []
+    for delimiter in _DELIMITERS:
+        sample = list(enumerate(itertools.islice(csv.reader(head, delimiter=delimiter), _MOST_TITLE_ROWS), 1))
+        if header := _find_header(sample if is_table else sample[: 1 if columns.plain else None], columns):
+            found.append((len(header[1]), delimiter))
+    if not found and columns.plain and not is_table and not columns.overrides:
+        rows = (Row(str(path), "line", number, {columns.plain: line}) for number, line in enumerate(lines, 1))
+        yield from (row for row in rows if row.text(columns.plain))
+    elif found:
+        delimiter = max(found, key=lambda entry: entry[0])[1]
+        yield from _table_rows(str(path), "line", _cells(path, lines, delimiter), columns, delimiter)
+    else:
+        first = next(line for line in head if line.strip())
+        delimiter = "\t" if "\t" in first or ".tsv" in path.suffixes else max(",;", key=first.count)
+        yield from _table_rows(str(path), "line", _cells(path, lines, delimiter), columns, delimiter)
+
+
+def _cells(path: Path, lines: Iterable[str], delimiter: str) -> Lines:
+    if delimiter == "\t":
+        yield from _tab_cells(lines)
+        return
+    reader = csv.reader(lines, delimiter=delimiter, strict=True, skipinitialspace=True)
+    start = 1
+    try:
+        for cells in reader:
+            yield start, cells
+            start = reader.line_num + 1
+    except csv.Error as error:
+        advice = "Put the whole cell in quotes, and double the quotes inside it."
+        raise InputError(f"{path}, line {start}: a quote is not closed as CSV requires ({error}). {advice}") from None
+
+
+def _tab_cells(lines: Iterable[str]) -> Lines:
+    """Spreadsheets quote TSV cells, and scripts do not: quotes count only where they are valid quoting."""
+    numbered, held = enumerate(lines, 1), list[tuple[int, str]]()
+    while held or (held := list(itertools.islice(numbered, 1))):
+        cells, used = held[0][1].rstrip("\n").split("\t"), 1
+        if any(cell.startswith('"') for cell in cells):
+            held += itertools.islice(numbered, max(0, 200 - len(held)))
+            reader = csv.reader((line for _, line in held), delimiter="\t", strict=True)
+            try:
+                cells, used = next(reader), reader.line_num
+            except csv.Error:
+                used = 1
+        yield held[0][0], cells
+        del held[:used]
+
+
+def _workbook_rows(path: Path, file: IO[bytes], columns: Columns) -> Iterator[Row]:
+    with workbook.open_sheets(path, file) as sheets:
+        fitting = [
+            name
+            for name, lines in sheets.items()
+            if _find_header(list(itertools.islice(lines(), _MOST_TITLE_ROWS)), columns)
+        ]
+        if len(fitting) > 1:
+            raise InputError(f"{path}: the sheets {', '.join(fitting)} all hold such a table. Keep one in the file.")
+        name = fitting[0] if fitting else next(iter(sheets))
+        yield from _table_rows(f"{path}, sheet {name}", "row", sheets[name](), columns, "")
+
+
+def _find_header(sample: Sequence[tuple[int, Sequence[str]]], columns: Columns) -> tuple[int, list[str]] | None:
+    """The index and field names of the header row. A title can pass for a header of one column, so the widest wins."""
+    headers = [
+        (index, names)
+        for index, (_, cells) in enumerate(sample)
+        if columns.fits(names := columns.rename(tuple(cells), "", strict=False))
+    ]
+    return max(headers, key=lambda header: columns.known_among(header[1]), default=None)
+
+
+def _table_rows(file: str, unit: str, lines: Lines, columns: Columns, delimiter: str) -> Iterator[Row]:
+    filled = (line for line in lines if any(cell.strip() for cell in line[1]))
+    sample = list(itertools.islice(filled, _MOST_TITLE_ROWS))
+    if not sample:
+        return
+    header: Sequence[str] = ()
+    if found := _find_header(sample, columns):
+        header, body = sample[found[0]][1], sample[found[0] + 1 :]
+        names = columns.rename(tuple(header), file)
+    elif names := columns.without_header([cells for _, cells in sample]):
+        body = sample
+    else:
+        number, cells = max(sample, key=lambda line: sum(map(bool, line[1])))
+        raise columns.mismatch(f"{file}, {unit} {number}", cells)
+    for number, cells in itertools.chain(body, filled):
+        if len(names) == 1 and delimiter and any(cells[1:]):
+            raise InputError(f"{file}, {unit} {number}: the text holds {delimiter!r}. Quote it, or use a .txt file.")
+        if delimiter and any(cell.strip() for cell in cells[len(names) :]):
+            extra = shortened(cells[len(names)], 30)
+            raise InputError(
+                f"{file}, {unit} {number}: {len(cells)} cells under {len(names)} columns (at {extra!r}). "
+                f"Put quotes around text that holds {delimiter!r}."
+            )
+        if list(cells) != list(header):
+            values = (_ESCAPED_FORMULA.sub("", cell) if cell.startswith("'") else cell for cell in cells)
+            pairs = itertools.zip_longest(names, values, fillvalue="")
+            yield Row(file, unit, number, {name: value for name, value in pairs if name})
