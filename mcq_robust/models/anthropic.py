@@ -1,0 +1,136 @@
+"""Anthropic's Messages API, through its SDK, with the SDK's own retries off."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+import anthropic
+import httpx2
+
+from mcq_robust.core.design import Responder
+from mcq_robust.core.types import Reply, Request, Stop
+from mcq_robust.models import http
+from mcq_robust.models.base import DEFAULT_MAX_TOKENS, BatchModel, Halt, Job, Retry, answer_schema
+from mcq_robust.models.endpoints import NO_KEY
+from mcq_robust.models.http import field, text_of
+
+_STOPS: dict[str, Stop] = {
+    "max_tokens": "truncated",
+    "model_context_window_exceeded": "truncated",
+    "pause_turn": "truncated",
+    "refusal": "refused",
+}
+_CLOCK_SKEW = 900
+
+
+class AnthropicModel(BatchModel):
+    def __init__(self, responder: Responder, key: str | None) -> None:
+        self._responder = responder
+        self._client = anthropic.AsyncAnthropic(
+            api_key=key or NO_KEY,
+            base_url=responder.endpoint,
+            max_retries=0,
+            # With a time-out of our own, the SDK also allows output limits above 21,333 without streaming.
+            timeout=httpx2.Timeout(responder.spec.timeout + 1e-3, connect=http.CONNECT_TIMEOUT),
+            http_client=anthropic.DefaultAsyncHttpxClient(follow_redirects=False),
+        )
+
+    async def close(self) -> None:
+        await self._client.close()
+
+    def _parameters(self, request: Request) -> tuple[dict[str, Any], dict[str, Any]]:
+        """The SDK's arguments, and the body fields that it has no argument for, sampling among them."""
+        spec = self._responder.spec
+        arguments: dict[str, Any] = {
+            "model": self._responder.model_id,
+            "max_tokens": spec.max_tokens or DEFAULT_MAX_TOKENS,
+            "messages": [{"role": "user", "content": request.prompt}],
+        }
+        sampling = {"temperature": spec.temperature, "top_p": spec.top_p}
+        extra = {name: value for name, value in sampling.items() if value is not None} | spec.extra_body
+        output = dict(extra.pop("output_config", {}))
+        if spec.reasoning_effort:
+            output["effort"] = spec.reasoning_effort
+        if request.label_only and spec.answer_format == "json":
+            output["format"] = {"type": "json_schema", "schema": answer_schema(request, bounded=False)}
+        return arguments | ({"output_config": output} if output else {}), extra
+
+    async def reply(self, request: Request) -> Reply:
+        arguments, extra = self._parameters(request)
+        with self._transport_faults():
+            try:
+                response = await self._client.messages.with_raw_response.create(**arguments, extra_body=extra)
+            except anthropic.APIStatusError as error:
+                return _error_reply(error)
+        return _read(http.parse_body(response.http_response.content))
+
+    @contextmanager
+    def _transport_faults(self) -> Iterator[None]:
+        try:
+            yield
+        except anthropic.APIStatusError as error:
+            raise Halt(_error_reply(error).detail) from None
+        except (anthropic.APIConnectionError, httpx2.HTTPError) as error:
+            raise http.transport_fault(error.__cause__ or error, self._responder) from None
+
+    async def submit(self, token: str, requests: Mapping[str, Request]) -> str:
+        entries: list[Any] = []
+        for call, request in requests.items():
+            arguments, extra = self._parameters(request)
+            entries.append({"custom_id": call, "params": arguments | extra})
+        with self._transport_faults():
+            batch = await self._client.messages.batches.create(requests=entries)
+        if not getattr(batch, "id", None):
+            raise Retry("the new batch has no id")
+        return batch.id
+
+    async def candidates(self, job: Job) -> list[str]:
+        """A batch carries no name here, so any of the right age and size may be it. Its results' ids will tell."""
+        found = []
+        with self._transport_faults():
+            async for batch in self._client.messages.batches.list(limit=100):
+                if batch.created_at.timestamp() < job.created - _CLOCK_SKEW:
+                    break
+                if http.tokens(*batch.request_counts.to_dict().values()) == len(job.calls):
+                    found.append(batch.id)
+        return found[::-1]
+
+    async def collect(self, remote: str) -> dict[str, Reply | None] | None:
+        batches = self._client.messages.batches
+        with self._transport_faults():
+            if (await batches.retrieve(remote)).processing_status != "ended":
+                return None
+            lines = [entry.to_dict(warnings=False) async for entry in await batches.results(remote)]
+        return {text_of(line.get("custom_id")): http.batch_entry(_read_result, line.get("result")) for line in lines}
+
+
+def _error_reply(error: anthropic.APIStatusError) -> Reply:
+    return http.error_reply(error.status_code, error.body or error.message, error.response.headers)
+
+
+def _read_result(result: Any) -> Reply:
+    if field(result, "type") == "succeeded":
+        return _read(field(result, "message"))
+    is_final = field(result, "error", "error", "type") == "invalid_request_error"
+    return http.error_reply(400 if is_final else 500, field(result, "error"))
+
+
+def _read(body: Any) -> Reply:
+    blocks, reason = field(body, "content"), text_of(field(body, "stop_reason"))
+    if not isinstance(blocks, list) and not reason:
+        return http.embedded_error(body)
+
+    def joined(kind: str) -> str:
+        return "".join(text_of(field(block, kind)) for block in http.entries(blocks) if field(block, "type") == kind)
+
+    category = text_of(field(body, "stop_details", "category"))
+    inputs = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
+    return Reply(
+        text=joined("text"),
+        stop=_STOPS.get(reason, "finished"),
+        detail="" if reason in ("end_turn", "stop_sequence") else f"{reason}: {category}".removesuffix(": "),
+        reasoning=joined("thinking"),
+        input_tokens=http.tokens(*(field(body, "usage", name) for name in inputs)),
+        output_tokens=http.tokens(field(body, "usage", "output_tokens")),
+        served=text_of(field(body, "model")),
+    )

@@ -1,0 +1,1 @@
+"""Legitimate variations of a text, and measures of how far one text is from another."""

@@ -1,0 +1,27 @@
+"""Phrases and sentence endings put in other words. A generator model rewrites far more freely."""
+
+import random
+import re
+
+from mcq_robust.language.lexicon import lexicon
+from mcq_robust.perturb.editing import Edit, edited, substitutions
+
+CATEGORY = "lexico-semantic"
+
+
+def perturb(text: str, lang: str, rng: random.Random) -> str | None:
+    table = lexicon(lang).paraphrases
+    edits = _korean(text, table) if lang == "ko" else substitutions(text, lang, table)
+    return edited(text, edits) if edits else None
+
+
+def _korean(text: str, table: dict[str, str]) -> list[Edit]:
+    """A phrase is whole words. `^` ties it to a sentence's start, and `$` makes it an ending."""
+    edits = []
+    for phrase, other in table.items():
+        before = r"(?:^|(?<=[.!?] ))" if phrase.startswith("^") else "" if phrase.endswith("$") else r"(?<!\S)"
+        after = r"(?=[.!?]|$)" if phrase.endswith("$") else r"(?= )"
+        edits += [
+            Edit(*match.span(), other) for match in re.finditer(before + re.escape(phrase.strip("^$")) + after, text)
+        ]
+    return edits

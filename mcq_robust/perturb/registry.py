@@ -1,0 +1,50 @@
+"""Finds operators and applies them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from mcq_robust.core import plugins
+from mcq_robust.core.errors import InputError
+from mcq_robust.core.hashing import generator
+from mcq_robust.core.text import encodable
+from mcq_robust.core.types import Variant
+
+_BUILT_IN = Path(__file__).parent / "operators"
+OPERATORS = plugins.PluginKind("perturbation", "perturbations", "perturb", _BUILT_IN)
+CHEAPEST = ("inject_typos", "remove_diacritics", "uppercase", "format")
+
+
+def built_in_operators() -> list[str]:
+    return sorted(path.stem for path in _BUILT_IN.glob("[!_]*.py"))
+
+
+@dataclass(frozen=True)
+class Operator:
+    name: str
+    path: Path
+
+    @property
+    def category(self) -> str:
+        return str(getattr(plugins.load_module(self.path), "CATEGORY", "custom"))
+
+    @property
+    def version(self) -> str:
+        """A user's file may be edited between runs. A built-in keeps its stored variants, so an upgrade costs nothing."""
+        return "" if self.path.parent == _BUILT_IN else plugins.content_digest(self.path)
+
+    def apply(self, text: str, lang: str, seed: int) -> Variant:
+        function = OPERATORS.function_of(plugins.load_module(self.path))
+        try:
+            changed = function(text, lang, generator(seed, "perturb", self.name, text))
+        except (Exception, SystemExit) as error:
+            raise plugins.plugin_error(self.path, error) from error
+        if changed is not None and not isinstance(changed, str):
+            raise InputError(f"{self.path}: `perturb` must return text, or None where it does not apply.")
+        if changed is None or changed == text or not changed.strip():
+            return Variant("unchanged")
+        return Variant("ready", encodable(changed))
+
+
+def operator_named(name: str, plugin_dirs: Sequence[str] = ()) -> Operator:
+    return Operator(name, OPERATORS.locate(name, plugin_dirs))
