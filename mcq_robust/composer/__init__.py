@@ -1,0 +1,1 @@
+"""From items to the exact prompt of each trial: distractors, order, labels and padding."""

@@ -1,0 +1,22 @@
+"""One call: `direct`, `instruct` (told to compare every option) and `cot` (chain of thought)."""
+
+import re
+
+from mcq_robust.composer.prompt import Task
+from mcq_robust.core.types import Ask, Outcome, Step, Thought
+from mcq_robust.solvers.reading import read_reply
+
+_MOST_THOUGHTS = 100
+
+
+async def one_call(style: str, task: Task, ask: Ask) -> Outcome:
+    reply = await ask(task.request(style, step=style))
+    read = read_reply(reply, task.dataset, task.trial.options, task.trial.labels)
+    trace = _thoughts(reply.text) if style == "cot" else ()
+    answer = read.answer if task.dataset.shape == "free" else ""
+    return Outcome(read.status, read.chosen, answer, (Step(reply.call, read.status, read.chosen),), trace, reparse=True)
+
+
+def _thoughts(text: str) -> tuple[Thought, ...]:
+    lines = (re.sub(r"^(?:step )?\d+[.):] ", "", line.strip(), flags=re.IGNORECASE) for line in text.splitlines())
+    return tuple(Thought(line) for line in lines if re.search(r"\w", line))[:_MOST_THOUGHTS]

@@ -1,0 +1,65 @@
+"""Mitigations that ask several times, each time in a fresh order: `vote:K` and `tournament:K`."""
+
+import asyncio
+import math
+from collections import Counter
+from collections.abc import Sequence
+
+from mcq_robust.composer.prompt import Task
+from mcq_robust.core.hashing import seed_of, shuffled
+from mcq_robust.core.types import Ask, Outcome, Step
+from mcq_robust.solvers.reading import read_reply
+
+
+async def vote(ballots: int, task: Task, ask: Ask) -> Outcome:
+    """The plurality by content. A ballot with no answer is not cast."""
+    steps = await _ask_all(task, ask, {f"vote/{ballot}": task.trial.options for ballot in range(ballots)})
+    tally = Counter(step.options[step.chosen - 1] for step in steps if step.chosen)
+    if not tally:
+        return _without_answer(steps)
+    # A tie goes by a hash of the option's text, which knows nothing of any position.
+    texts, number = task.dataset.texts, task.trial.number
+    winner = max(tally, key=lambda option: (tally[option], seed_of(task.seed, "tie", number, texts[option])))
+    return Outcome("answered", task.trial.options.index(winner) + 1, steps=tuple(steps))
+
+
+async def tournament(size: int, task: Task, ask: Ask) -> Outcome:
+    """Near-equal heats of at most `size`, until one option is left. A heat with no answer sends nobody on."""
+    field, steps = list(task.trial.options), list[Step]()
+    while len(field) > 1:
+        name = f"heat/{len(steps)}"
+        field = shuffled(sorted(field), task.seed, name, task.trial.number, task.condition.n)
+        count = math.ceil(len(field) / size)
+        heats = [field[index::count] for index in range(count)]
+        held = await _ask_all(task, ask, {f"{name}/{index}": heat for index, heat in enumerate(heats) if len(heat) > 1})
+        steps += held
+        if not any(step.chosen for step in held):
+            return _without_answer(steps)
+        field = [step.options[step.chosen - 1] for step in held if step.chosen]
+        field += [heat[0] for heat in heats if len(heat) == 1]
+    return Outcome("answered", task.trial.options.index(field[0]) + 1, steps=tuple(steps))
+
+
+async def _ask_all(task: Task, ask: Ask, lists: dict[str, Sequence[int]]) -> list[Step]:
+    # Every call runs to its end even if one fails: the others are paid for, and a batch needs them all.
+    results = await asyncio.gather(*(_ask(task, ask, *entry) for entry in lists.items()), return_exceptions=True)
+    steps = []
+    for result in results:
+        if isinstance(result, BaseException):
+            raise result
+        steps.append(result)
+    return steps
+
+
+async def _ask(task: Task, ask: Ask, name: str, options: Sequence[int]) -> Step:
+    key = (task.seed, name, task.trial.number, task.condition.n)
+    order = shuffled(options, *key, "order")
+    labels = shuffled(range(1, len(order) + 1), *key, "labels") if task.trial.labels else []
+    reply = await ask(task.request("direct", step=name, options=order, labels=labels))
+    read = read_reply(reply, task.dataset, order, labels)
+    return Step(reply.call, read.status, read.chosen, tuple(order), tuple(labels))
+
+
+def _without_answer(steps: Sequence[Step]) -> Outcome:
+    statuses = Counter(step.status for step in steps if not step.chosen)
+    return Outcome(statuses.most_common(1)[0][0], steps=tuple(steps))

@@ -1,0 +1,52 @@
+"""A generator model rewrites a text, and judges check that its meaning held."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from mcq_robust.core.text import normalized
+from mcq_robust.core.types import Ask, Request, Variant
+from mcq_robust.language.values import numbers_in
+from mcq_robust.solvers.free_answer import read_text
+
+_PROMPTS = Path(__file__).parent / "prompts"
+_YES = re.compile(r"\W*(yes|sí|si|예|네)\b", re.IGNORECASE)
+_NO = re.compile(r"\W*(no|아니[오요]?)\b", re.IGNORECASE)
+
+
+def generator_can_do(operator: str) -> bool:
+    """The others are mechanical, and rules do them better."""
+    return (_PROMPTS / f"{operator}.txt").is_file()
+
+
+def _prompt(name: str, **values: str) -> str:
+    template = (_PROMPTS / f"{name}.txt").read_text(encoding="utf-8").strip()
+    return re.sub(r"\{(\w+)\}", lambda match: values[match[1]], template)
+
+
+async def rewrite(text: str, lang: str, operator: str, ask: Ask) -> Variant:
+    status, written = read_text(await ask(Request(_prompt(operator, text=text), "rewrite")))
+    written = normalized(re.sub(r"</?text>", "", written))
+    if not text.startswith('"') and re.fullmatch(r'"[^"]*"', written):
+        written = written[1:-1]
+    if status != "answered" or not written:
+        return Variant("failed")
+    if written.split() == text.split():
+        return Variant("unchanged", written)
+    keeps_numbers = set(numbers_in(text, lang)) <= set(numbers_in(written, lang))
+    return Variant("ready" if keeps_numbers else "rejected", written)
+
+
+async def judged(original: str, variant: Variant, judges: Sequence[Ask]) -> Variant:
+    """The first judge decides. The others are asked only so that their agreement can be measured."""
+    if variant.status != "ready" or not judges:
+        return variant
+    votes = []
+    for ask in judges:
+        status, text = read_text(
+            await ask(Request(_prompt("_judge", original=original, variant=variant.text), "judge"))
+        )
+        last = text.rpartition("\n")[2]
+        said = text if _YES.match(text) or _NO.match(text) else last
+        votes.append(None if status != "answered" else True if _YES.match(said) else False if _NO.match(said) else None)
+    return Variant("failed" if votes[0] is None else "ready" if votes[0] else "rejected", variant.text, tuple(votes))
