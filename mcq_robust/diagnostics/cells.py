@@ -1,0 +1,139 @@
+"""What each cell shows, and whether any bias outlives the number of cells that were tested."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+import pandas as pd
+from msgspec import Struct
+from msgspec.structs import replace
+
+from mcq_robust.core.types import STATUSES, Estimate
+from mcq_robust.diagnostics import positions
+from mcq_robust.diagnostics.observed import CellKey, Observed, mean_change, paired
+from mcq_robust.diagnostics.positions import Positions, WithoutGold
+from mcq_robust.stats import intervals
+from mcq_robust.stats.multiple import holm
+from mcq_robust.stats.pull import pull
+
+BIASED = ("collapse", "lean", "biased")
+FAMILY_LEVEL = 0.05
+
+
+class Level(Struct, frozen=True):
+    level: int
+    trials: int
+    accuracy: Estimate
+    pull: Estimate
+
+
+class CellFinding(Struct, frozen=True):
+    key: CellKey
+    simulated: bool
+    planned: int
+    trials: int
+    skipped: int
+    statuses: dict[str, int]
+    accuracy: Estimate
+    accuracy_answered: Estimate
+    chance: float | None
+    competence: Estimate
+    drop: Estimate
+    """Accuracy at the smallest N less accuracy here, paired."""
+    place: Positions
+    label: Positions | None = None
+    without_gold: WithoutGold | None = None
+    by_level: list[Level] = []
+    pull_shift: Estimate = Estimate.missing("the items have no levels")
+    """Pull on the harder levels less pull on the easier."""
+    holm_p: float | None = None
+
+    @property
+    def unanswered(self) -> int:
+        return self.trials - self.statuses["answered"] - self.statuses["failed"]
+
+    @property
+    def bias_holds(self) -> bool:
+        """Whether this cell is biased, even allowing for how many were tested."""
+        is_flagged = any(view and view.verdict in BIASED for view in (self.place, self.label))
+        return is_flagged and self.holm_p is not None and self.holm_p <= FAMILY_LEVEL
+
+
+def diagnose_cells(cells: Sequence[Observed]) -> list[CellFinding]:
+    by_key = {cell.key: cell for cell in cells}
+    findings = [_diagnose(cell, by_key) for cell in cells]
+    tested = {}
+    for index, finding in enumerate(findings):
+        p_values = [view.p_values["any"] for view in (finding.place, finding.label) if view and view.p_values]
+        if p_values:
+            tested[index] = min(1.0, len(p_values) * min(p_values))
+    adjusted = dict(zip(tested, holm(list(tested.values())) if tested else [], strict=True))
+    return [replace(finding, holm_p=adjusted.get(index)) for index, finding in enumerate(findings)]
+
+
+def _accuracy(trials: pd.DataFrame) -> Estimate:
+    graded = trials.dropna(subset="right")
+    if len(trials) and not len(graded):
+        return Estimate.missing("no right answers were given")
+    return intervals.rate(graded.right, graded.item)
+
+
+def _diagnose(cell: Observed, by_key: Mapping[CellKey, Observed]) -> CellFinding:
+    n, trials = cell.key.condition.n, cell.trials
+    counts = trials.status.value_counts()
+    accuracy = _accuracy(cell.replied)
+    finding = CellFinding(
+        key=cell.key,
+        simulated=cell.simulated,
+        planned=cell.planned,
+        trials=len(trials),
+        skipped=cell.skipped,
+        statuses={status: int(counts.get(status, 0)) for status in STATUSES},
+        accuracy=accuracy,
+        accuracy_answered=_accuracy(trials[trials.status == "answered"]),
+        chance=1 / n if n else None,
+        competence=accuracy.mapped(lambda value: (value - 1 / n) / (1 - 1 / n)) if n else positions.NO_OPTIONS.pull,
+        drop=_drop(cell, by_key),
+        place=positions.NO_OPTIONS,
+    )
+    if not n:
+        return finding
+    calls, size = trials, n
+    if cell.calls is not None:
+        with_gold = cell.calls[cell.calls.gold > 0]
+        size = int(with_gold.n.mode().max()) if len(with_gold) else n
+        calls = with_gold[with_gold.n == size].merge(trials[["trial", "level"]], on="trial")
+        finding = replace(finding, without_gold=positions.diagnose_without_gold(cell.calls))
+    if cell.key.condition.labels == "shuffled" and "gold_label" in calls:
+        by_label = calls.assign(gold=calls.gold_label, chosen=calls.chosen_label)
+        finding = replace(finding, label=positions.diagnose_positions(by_label, size))
+    answered = calls[calls.chosen > 0]
+    levels = [
+        Level(int(level), len(rows), _accuracy(rows), _pull(answered[answered.level == level], size))
+        for level in sorted(trials.level.dropna().unique())
+        for rows in [cell.replied[cell.replied.level == level]]
+    ]
+    if len(levels) > 1:
+        is_harder = answered.level >= levels[len(levels) // 2].level
+        easier = answered[~is_harder & answered.level.notna()]
+        finding = replace(finding, pull_shift=_difference(_pull(answered[is_harder], size), _pull(easier, size)))
+    return replace(finding, place=positions.diagnose_positions(calls, size), by_level=levels)
+
+
+def _pull(answered: pd.DataFrame, n: int) -> Estimate:
+    return pull(answered.chosen.to_numpy(), answered.gold.to_numpy(), n, answered.item)
+
+
+def _difference(first: Estimate, second: Estimate) -> Estimate:
+    """Of two independent estimates, from their own intervals (Zou and Donner 2008)."""
+    a, a_low, a_high, b, b_low, b_high = (first.value, first.low, first.high, second.value, second.low, second.high)
+    if a is None or a_low is None or a_high is None or b is None or b_low is None or b_high is None:
+        return Estimate.missing(first.reason or second.reason or "")
+    return Estimate(a - b, a - b - math.hypot(a - a_low, b_high - b), a - b + math.hypot(a_high - a, b - b_low))
+
+
+def _drop(cell: Observed, by_key: Mapping[CellKey, Observed]) -> Estimate:
+    n = cell.key.condition.n
+    smallest = min(key.condition.n for key in by_key if key.but(n=n) == cell.key)
+    if smallest == n:
+        return Estimate.missing("this is the smallest N")
+    return mean_change(paired(cell, by_key[cell.key.but(n=smallest)]))

@@ -1,0 +1,148 @@
+"""Two runs of the same trials: two models, or two releases of one."""
+
+import dataclasses
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from mcq_robust.core.errors import InputError, unknown
+from mcq_robust.core.types import REPLIED
+from mcq_robust.diagnostics.cells import FAMILY_LEVEL, diagnose_cells
+from mcq_robust.diagnostics.contrasts import contrast
+from mcq_robust.diagnostics.findings import Difference, Findings, key_fields
+from mcq_robust.diagnostics.gate import Check
+from mcq_robust.diagnostics.observed import CellKey, Observed
+from mcq_robust.diagnostics.signature import signature
+from mcq_robust.run.table import RunTable
+from mcq_robust.stats.multiple import holm
+from mcq_robust.stats.verdict import MOST_UNANSWERED
+
+
+@dataclass(frozen=True)
+class Side:
+    name: str
+    table: RunTable
+    cells: list[Observed]
+    model: str | None = None
+    """The one model to compare, where the run has several."""
+
+    def models(self) -> list[str]:
+        labels = [model.label for model in self.table.design.models]
+        if self.model and self.model not in labels:
+            raise unknown("model", self.model, labels, place=self.name)
+        return [self.model] if self.model else labels
+
+    def cells_of(self, model: str) -> dict[CellKey, int]:
+        """By a key that leaves out the model, and names the dataset by its content."""
+        digests = self.table.design.datasets
+        return {
+            replace(cell.key, model="", dataset=digests[cell.key.dataset]): index
+            for index, cell in enumerate(self.cells)
+            if cell.key.model == model
+        }
+
+
+def compare_runs(first: Side, second: Side, *, tolerance: float | None, common: bool) -> Findings:
+    """With a tolerance, a fall in accuracy beyond it, or a new collapse, fails."""
+    _check_designs(first, second)
+    pairs = [
+        pair for models in _model_pairs(first, second) for pair in _cell_pairs(first, second, *models, common=common)
+    ]
+    contrasts = [contrast(before, after) for before, after in pairs]
+    adjusted = holm([found.p_value for found in contrasts])
+    befores, afters = (diagnose_cells([pair[side] for pair in pairs]) for side in (0, 1))
+    designs = [side.table.design for side in (first, second)]
+    runs = ",".join(design.cells[0].id[:8] for design in designs)
+    data = ",".join(f"{name}#{key.partition(':')[2][:8]}" for name, key in designs[0].datasets.items())
+    findings = Findings("compare", signature(data=data, runs=runs, seed=designs[0].experiment.seed))
+    findings.simulated = {cell.key.model for pair in pairs for cell in pair if cell.simulated}
+    for found, before, after, holm_p in zip(contrasts, befores, afters, adjusted, strict=True):
+        difference = Difference(
+            *(found.key, before.key.model, found.pairs, before.accuracy, after.accuracy, found.accuracy_change),
+            *(found.pull_change, before.place.verdict, after.place.verdict, holm_p),
+        )
+        findings.differences.append(difference)
+        if tolerance is not None:
+            lost = sum(count for status, count in after.statuses.items() if status not in REPLIED) / max(
+                after.trials, 1
+            )
+            findings.checks.append(
+                _check(
+                    difference,
+                    tolerance,
+                    is_new_collapse=after.bias_holds and difference.pull_change.is_above(0),
+                    lost=lost,
+                )
+            )
+    return findings
+
+
+def _check(difference: Difference, tolerance: float, *, is_new_collapse: bool, lost: float) -> Check:
+    group, name, change = difference.key.model, _describe(difference.key), difference.accuracy_change.value
+    if lost > MOST_UNANSWERED:
+        return Check(group, name, "fail", f"{lost:.0%} of its trials ended in an error")
+    if change is None:
+        return Check(group, name, "undecided", "the two runs share no trial with a reply")
+    if change < -tolerance and difference.holm_p <= FAMILY_LEVEL:
+        return Check(group, name, "fail", f"accuracy fell by {-100 * change:.1f} points")
+    if is_new_collapse and difference.verdict_after == "collapse" != difference.verdict_before:
+        return Check(group, name, "fail", "it now collapses to the start of the list")
+    return Check(group, name, "pass", f"no regression is shown: accuracy changed by {100 * change:+.1f} points")
+
+
+def _describe(key: CellKey) -> str:
+    fields = key_fields(key).items()
+    return " ".join(
+        f"{name}={value}"
+        for name, value in fields
+        if value and name not in ("model", "dataset", "unit") and value != "ordered"
+    )
+
+
+def _refuse(how: str, way_out: str = "Run both with the same data, seed and conditions.") -> InputError:
+    return InputError(f"The runs' trials differ, so they cannot be paired: {how}. {way_out}")
+
+
+def _check_designs(first: Side, second: Side) -> None:
+    ours, theirs = first.table.design, second.table.design
+    if ours.experiment.seed != theirs.experiment.seed:
+        raise _refuse(f"their seeds are {ours.experiment.seed} and {theirs.experiment.seed}")
+    if set(ours.datasets.values()).isdisjoint(theirs.datasets.values()):
+        raise _refuse(f"their datasets ({', '.join(ours.datasets)} and {', '.join(theirs.datasets)}) differ in content")
+
+
+def _model_pairs(first: Side, second: Side) -> Sequence[tuple[str, str]]:
+    ours, theirs = first.models(), second.models()
+    if len(ours) == len(theirs) == 1:
+        return [(ours[0], theirs[0])]
+    if shared := [(model, model) for model in ours if model in theirs]:
+        return shared
+    raise InputError(
+        f"The runs hold {', '.join(ours)} and {', '.join(theirs)}. Choose two with --first-model and --second-model."
+    )
+
+
+def _cell_pairs(first: Side, second: Side, before: str, after: str, *, common: bool) -> list[tuple[Observed, Observed]]:
+    ours, theirs = first.cells_of(before), second.cells_of(after)
+    shared_only = "Give --common to compare only what they share."
+    for side, own, other in ((first, ours, theirs), (second, theirs, ours)):
+        if (extra := [key for key in own if key not in other]) and (not common or len(extra) == len(own)):
+            raise _refuse(f"only {side.name} has the cell {_describe(extra[0])}", shared_only * (len(extra) < len(own)))
+    pairs = []
+    for key in (key for key in ours if key in theirs):
+        planned = first.table.design.cells[ours[key]], second.table.design.cells[theirs[key]]
+        for part, how in (("prompts", "prompt templates"), ("padding", "fillers"), ("targets", "numbers of targets")):
+            if getattr(planned[0], part) != getattr(planned[1], part):
+                raise _refuse(f"at {_describe(key)} they have different {how}")
+        cells = first.cells[ours[key]], second.cells[theirs[key]]
+        done = [cell.trials[cell.trials.status != "failed"] for cell in cells]
+        if set(done[0].trial) != set(done[1].trial) and not common:
+            raise _refuse(f"at {_describe(key)} they finished {len(done[0])} and {len(done[1])} trials", shared_only)
+        both = done[0].merge(done[1], on="trial")
+        for part, how in (("item", "items"), ("order", "options or orders"), ("variant", "rewritten texts")):
+            if (both[f"{part}_x"] != both[f"{part}_y"]).any():
+                raise _refuse(f"at {_describe(key)} they show different {how}")
+        kept = [dataclasses.replace(cell, trials=cell.trials[cell.trials.trial.isin(both.trial)]) for cell in cells]
+        pairs.append((kept[0], kept[1]))
+    return pairs

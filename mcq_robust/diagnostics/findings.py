@@ -1,0 +1,116 @@
+"""All that is known of a run or a log, and its form in summary.json."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import msgspec
+import pandas as pd
+from msgspec import Struct
+
+from mcq_robust.core.types import Estimate
+from mcq_robust.diagnostics.cells import CellFinding
+from mcq_robust.diagnostics.contrasts import Contrast, Mitigation
+from mcq_robust.diagnostics.gap.panel import GapFinding
+from mcq_robust.diagnostics.gate import Check, GateFinding, overall
+from mcq_robust.diagnostics.observed import CellKey
+from mcq_robust.diagnostics.padding import PaddingFinding
+from mcq_robust.diagnostics.stability import StabilityFinding
+
+SUMMARY_FORMAT = 1
+
+
+class Usage(Struct, frozen=True):
+    """Of the calls behind this report, whenever they were made."""
+
+    model: str
+    calls: int
+    input_tokens: int
+    output_tokens: int
+    tokens_estimated: bool
+    cost: float | None
+    served: list[str]
+
+
+class Difference(Struct, frozen=True):
+    """The second run less the first."""
+
+    key: CellKey
+    against: str
+    pairs: int
+    accuracy_before: Estimate
+    accuracy_after: Estimate
+    accuracy_change: Estimate
+    pull_change: Estimate
+    verdict_before: str | None
+    verdict_after: str | None
+    holm_p: float
+
+
+@dataclass
+class Findings:
+    command: str
+    signature: str
+    title: str = ""
+    notes: list[str] = field(default_factory=list)
+    simulated: set[str] = field(default_factory=set)
+    work_left: int = 0
+    cells: list[CellFinding] = field(default_factory=list)
+    padding: list[PaddingFinding] = field(default_factory=list)
+    mitigations: list[Mitigation] = field(default_factory=list)
+    perturbations: list[Contrast] = field(default_factory=list)
+    gates: list[GateFinding] = field(default_factory=list)
+    stability: list[StabilityFinding] = field(default_factory=list)
+    gap: GapFinding | None = None
+    differences: list[Difference] = field(default_factory=list)
+    usage: list[Usage] = field(default_factory=list)
+    checks: list[Check] = field(default_factory=list)
+    frames: dict[str, pd.DataFrame] = field(default_factory=dict)
+    """What is exported as CSV, by name: trials, pairs, variants."""
+
+    def summary(self) -> dict[str, Any]:
+        summary: dict[str, Any] = {
+            "format": SUMMARY_FORMAT,
+            "signature": self.signature,
+            "cells": [_flat(cell, "place") for cell in self.cells]
+            or [_flat(difference) for difference in self.differences],
+        }
+        if tested := [cell for cell in self.cells if cell.holm_p is not None]:
+            summary["overall"] = {
+                "cells_tested": len(tested),
+                "biased_after_holm": sum(cell.bias_holds for cell in tested),
+            }
+        lists = {
+            "padding": self.padding,
+            "mitigations": self.mitigations,
+            "perturbations": self.perturbations,
+            "gates": self.gates,
+        }
+        summary |= {name: [_flat(entry) for entry in entries] for name, entries in lists.items() if entries}
+        if self.stability:
+            summary["stability"] = [_flat(finding, "metrics") for finding in self.stability]
+        if self.gap:
+            gap = msgspec.to_builtins(self.gap) | {"settings": msgspec.structs.asdict(self.gap.settings)}
+            summary |= gap if self.command == "gap analyze" else {"gap": gap}
+        if self.checks:
+            summary |= {"decision": overall(self.checks), "checks": self.checks}
+        summary |= {
+            "simulated": sorted(self.simulated),
+            "usage": self.usage,
+            "work_left": self.work_left,
+            "notes": self.notes,
+        }
+        # Through JSON, so that what Python callers get is what the file holds.
+        plain: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(summary))
+        return plain
+
+
+def key_fields(key: CellKey) -> dict[str, Any]:
+    condition = msgspec.structs.asdict(key.condition)
+    return {"model": key.model, "dataset": key.dataset, **condition, "n": key.condition.n or None, "solver": key.solver}
+
+
+def _flat(finding: Struct, inner: str = "") -> dict[str, Any]:
+    """A finding with its key's fields, and those of one inner part, at its top level."""
+    fields = msgspec.structs.asdict(finding)
+    key = key_fields(fields.pop("key")) if "key" in fields else {}
+    return key | (msgspec.structs.asdict(fields.pop(inner)) if inner else {}) | fields

@@ -1,0 +1,4 @@
+"""The agent gap: do changes of wording change an answer more often than changes of surface?
+
+Its input is a frame with one row a variant, in the columns of `readers.agent_log.COLUMNS`.
+"""

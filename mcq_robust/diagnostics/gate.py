@@ -1,0 +1,94 @@
+"""The release gate on a run's trials: live, to stop the runner, and again from the table, for the report."""
+
+from collections.abc import Callable, Sequence
+
+from msgspec import Struct
+
+from mcq_robust.core.design import Cell
+from mcq_robust.core.experiment import Gate
+from mcq_robust.diagnostics.observed import CellKey, Observed
+from mcq_robust.run.journal import Record
+from mcq_robust.run.table import gold_of
+from mcq_robust.solvers.registry import solver_named
+from mcq_robust.stats.sequential import Decision, SequentialGate
+
+
+class Check(Struct, frozen=True):
+    """One line of a gate's result, as CI shows it."""
+
+    group: str
+    name: str
+    decision: Decision
+    message: str
+
+
+class GateFinding(Struct, frozen=True):
+    key: CellKey
+    decision: Decision
+    reason: str
+    trials: int
+    is_over: bool
+
+
+def overall(checks: Sequence[Check]) -> Decision | None:
+    decisions = {check.decision for check in checks}
+    return (
+        None if not checks else "fail" if "fail" in decisions else "undecided" if "undecided" in decisions else "pass"
+    )
+
+
+class _Reader:
+    """Reads one call a trial: the first that shows the right answer. A reshuffled final choice could never fail."""
+
+    def __init__(self, settings: Gate, *, reshuffles: bool) -> None:
+        self._settings, self._reshuffles = settings, reshuffles
+        self.gate: SequentialGate | None = None
+
+    def read(self, chosen: int, gold: int, calls: Sequence[tuple[int, int, int]]) -> bool:
+        """Each call is (n, gold, chosen). Says whether the gate is over."""
+        call = next((call for call in calls if call[1]), None)
+        if self.gate is None and call:
+            self.gate = SequentialGate(call[0], balanced=not self._reshuffles, min_accuracy=self._settings.min_accuracy)
+        if self.gate is None:
+            return False
+        self.gate.observe(
+            answered=chosen > 0, right=chosen == gold, call=call[1:] if call and call[0] == self.gate.n else None
+        )
+        return self.gate.is_over
+
+
+def watcher(settings: Gate, cell: Cell) -> Callable[[Record], bool]:
+    reshuffles = solver_named(cell.solver).reshuffles
+    reader = _Reader(settings, reshuffles=reshuffles)
+
+    def has_seen_enough(record: Record) -> bool:
+        trial, outcome, _ = record
+        if outcome is None:
+            return False
+        single = [(len(step.options), gold_of(record, step), step.chosen) for step in outcome.steps]
+        return reader.read(
+            outcome.chosen, trial.gold, single if reshuffles else [(len(trial.options), trial.gold, outcome.chosen)]
+        )
+
+    return has_seen_enough
+
+
+def replay(settings: Gate, cell: Observed, skipped: set[int]) -> tuple[GateFinding, int]:
+    """The gate's result, and the number of the first trial that it did not read."""
+    reader = _Reader(settings, reshuffles=cell.calls is not None)
+    single: dict[int, list[tuple[int, int, int]]] = {}
+    for trial, *call in [] if cell.calls is None else cell.calls[["trial", "n", "gold", "chosen"]].to_numpy().tolist():
+        single.setdefault(trial, []).append((call[0], call[1], call[2]))
+    end = 0
+    for number, gold, chosen in (
+        cell.trials.loc[cell.trials.status != "failed", ["trial", "gold", "chosen"]].to_numpy().tolist()
+    ):
+        if not skipped.issuperset(range(end, number)):
+            break
+        end = number + 1
+        if reader.read(chosen, gold, single.get(number, [(cell.key.condition.n, gold, chosen)])):
+            break
+    gate = reader.gate
+    if gate is None:
+        return GateFinding(cell.key, "undecided", "no trial was run", 0, False), end
+    return GateFinding(cell.key, gate.decision, gate.reason, gate.trials, gate.is_over), end

@@ -1,0 +1,81 @@
+"""A cell's trials, from a run or from another harness's log, and paired contrasts between two cells."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from msgspec import Struct
+from msgspec.structs import replace
+
+from mcq_robust.core.hashing import seed_of
+from mcq_robust.core.types import REPLIED, Condition, Estimate
+from mcq_robust.stats import intervals
+from mcq_robust.stats.pull import pull_change
+
+NO_PAIRS = "the two cells share no trial with a reply"
+
+
+class CellKey(Struct, frozen=True):
+    model: str
+    dataset: str
+    solver: str
+    condition: Condition
+
+    def but(self, **changes: object) -> "CellKey":
+        """The key of the cell whose condition differs in just these ways."""
+        return replace(self, condition=replace(self.condition, **changes))
+
+    @property
+    def unpadded(self) -> "CellKey":
+        return self.but(filler=None, side=None, length=None, unit=None, like_n=None)
+
+
+@dataclass(frozen=True)
+class Observed:
+    """`trials` has trial, item, level, gold, chosen, status and right. Trials with one number are paired."""
+
+    key: CellKey
+    trials: pd.DataFrame
+    planned: int
+    simulated: bool = False
+    calls: pd.DataFrame | None = None
+    """Given when the solver reshuffles, so that positions are read from its single calls."""
+    skipped: int = 0
+
+    @property
+    def replied(self) -> pd.DataFrame:
+        return self.trials[self.trials.status.isin(REPLIED)]
+
+
+def random_numbers(*key: object) -> np.random.Generator:
+    return np.random.default_rng(seed_of("diagnostics", *key))
+
+
+def paired(before: Observed, after: Observed) -> pd.DataFrame:
+    """The trials that got a reply in both, with `change` in rightness and the other columns suffixed 0 and 1."""
+    columns = ["trial", "item", "gold", "chosen", "right"]
+    both = before.replied[columns].merge(after.replied[columns], on=["trial", "item"], suffixes=("0", "1"))
+    return both.assign(change=both.right1.astype(float) - both.right0.astype(float)).dropna(subset="change")
+
+
+def pooled(contrasts: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    """One row a trial, with its mean change over the contrasts."""
+    if not contrasts:
+        return pd.DataFrame({"trial": [], "item": [], "change": []})
+    return pd.concat(contrasts).groupby(["trial", "item"], as_index=False)[["change"]].mean()
+
+
+def mean_change(pairs: pd.DataFrame) -> Estimate:
+    return intervals.mean(pairs.change, pairs.item) if len(pairs) else Estimate.missing(NO_PAIRS)
+
+
+def change_in_pull(before: Observed, after: Observed) -> Estimate:
+    if before.calls is not None or after.calls is not None:
+        return Estimate.missing("a reshuffled final choice has no pull")
+    both = paired(before, after)
+    both = both[(both.chosen0 > 0) & (both.chosen1 > 0)]
+    if not len(both):
+        return Estimate.missing(NO_PAIRS)
+    first, second = ((both[f"chosen{arm}"].to_numpy(), both[f"gold{arm}"].to_numpy()) for arm in "01")
+    return pull_change(first, second, after.key.condition.n, both.item, random_numbers(after.key.condition))

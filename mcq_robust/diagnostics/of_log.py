@@ -1,0 +1,105 @@
+"""The same findings for results that another harness produced."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from mcq_robust.core.experiment import GapAnalysis
+from mcq_robust.core.hashing import digest
+from mcq_robust.core.text import counted
+from mcq_robust.core.types import Condition
+from mcq_robust.diagnostics.cells import diagnose_cells
+from mcq_robust.diagnostics.equivalence import Grader
+from mcq_robust.diagnostics.findings import Findings
+from mcq_robust.diagnostics.gap.panel import diagnose_gap
+from mcq_robust.diagnostics.observed import CellKey, Observed
+from mcq_robust.diagnostics.of_run import exported_trials, grader_notes
+from mcq_robust.diagnostics.signature import signature
+from mcq_robust.readers.choice_log import CONDITION_COLUMNS, ChoiceLog, LoggedTrial
+from mcq_robust.readers.choices import whole_number
+from mcq_robust.stats.position import uniformity_p_value
+
+UNIFORMITY_LEVEL = 0.01
+ASSUMES_SHUFFLING = (
+    "A log cannot prove that its options were shuffled. The verdicts assume that they were: if tempting wrong "
+    "options tend to stand early, a model that is blind to position will look biased."
+)
+
+
+def findings_of_choice_log(log: ChoiceLog) -> Findings:
+    grouped: dict[tuple[str, tuple[str, ...], int], list[LoggedTrial]] = {}
+    for trial in log.trials:
+        grouped.setdefault((trial.model, trial.condition, trial.n), []).append(trial)
+    cells = [_observed(grouped[key]) for key in sorted(grouped)]
+    content = [(cell.key, cell.trials[["item", "gold", "chosen", "status"]].to_numpy().tolist()) for cell in cells]
+    findings = Findings(
+        "diagnose", signature(log=digest(content)[:8]), notes=[ASSUMES_SHUFFLING, *_warnings(log, cells)]
+    )
+    findings.cells = diagnose_cells(cells)
+    findings.simulated = {cell.key.model for cell in cells if cell.simulated}
+    findings.frames["trials"] = exported_trials(cells)
+    return findings
+
+
+def _observed(trials: list[LoggedTrial]) -> Observed:
+    first = trials[0]
+    given = {name: value or None for name, value in zip(CONDITION_COLUMNS, first.condition, strict=True)}
+    condition = Condition(
+        n=first.n,
+        env=given["env"],
+        filler=given["filler"],
+        side=given["side"],
+        length=whole_number(given["length"] or ""),
+        perturbation=given["perturbation"],
+        generator=given["generator"],
+        labels=given["labels"] or "ordered",
+    )
+    frame = pd.DataFrame(
+        [(trial.item, trial.gold, trial.chosen, trial.status) for trial in trials],
+        columns=["item", "gold", "chosen", "status"],
+    )
+    # An item's k-th showing in one cell is paired with its k-th in another.
+    frame = frame.sort_values("item", kind="stable", ignore_index=True)
+    frame = frame.assign(
+        trial=frame.groupby("item").cumcount(), level=float("nan"), right=(frame.gold == frame.chosen).astype(float)
+    )
+    key = CellKey(first.model, given["dataset"] or "", given["solver"] or "direct", condition)
+    return Observed(key, frame, len(frame), simulated=first.model.startswith("sim/"))
+
+
+def _warnings(log: ChoiceLog, cells: list[Observed]) -> Iterator[str]:
+    if log.single_option:
+        yield f"Left out {counted(log.single_option, 'row')} with a single option."
+    if log.out_of_range:
+        yield f"{counted(log.out_of_range, 'choice')} lay outside the options, and count as unparsed."
+    uneven: dict[str, list[str]] = {}
+    for cell in cells:
+        n = cell.key.condition.n
+        if uniformity_p_value(cell.trials.gold.to_numpy(), n) <= UNIFORMITY_LEVEL / len(cells):
+            uneven.setdefault(cell.key.model, []).append(str(n))
+    if uneven:
+        where = "; ".join(f"{model} at N={', '.join(counts)}" for model, counts in uneven.items())
+        yield f"Gold positions are not uniform ({where}), so the options were probably not shuffled."
+
+
+def findings_of_variants(variants: pd.DataFrame, settings: GapAnalysis) -> Findings:
+    content = sorted(
+        variants[["model", "benchmark", "scaffold", "generator", "item", "operator", "status", "variant_answer"]]
+        .to_numpy()
+        .tolist()
+    )
+    rejected = "counted" if settings.count_rejected else "left-out"
+    line = signature(
+        log=digest(content)[:8],
+        answers=settings.answers,
+        rejected=rejected,
+        draws=settings.draws,
+        settings=digest(settings)[:8],
+    )
+    findings = Findings(
+        "gap analyze", line, simulated={model for model in set(variants.model) if model.startswith("sim/")}
+    )
+    with Grader() as grader:
+        findings.gap, findings.frames["variants"] = diagnose_gap(variants, settings, grader)
+        findings.notes += grader_notes(grader)
+    return findings

@@ -1,0 +1,230 @@
+"""Works out a run's findings. Which analyses apply follows from its cells, and not from the command that made it."""
+
+import dataclasses
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from mcq_robust.core.design import BATCH_DISCOUNT, Design
+from mcq_robust.core.errors import install_hint
+from mcq_robust.core.experiment import Stability
+from mcq_robust.core.hashing import digest
+from mcq_robust.core.text import counted, shortened
+from mcq_robust.core.types import REPLIED
+from mcq_robust.diagnostics import contrasts, gate, pairing, stability
+from mcq_robust.diagnostics.cells import diagnose_cells
+from mcq_robust.diagnostics.equivalence import Grader
+from mcq_robust.diagnostics.findings import Findings, Usage, key_fields
+from mcq_robust.diagnostics.gap.panel import diagnose_gap
+from mcq_robust.diagnostics.observed import CellKey, Observed
+from mcq_robust.diagnostics.padding import diagnose_padding
+from mcq_robust.diagnostics.signature import signature
+from mcq_robust.run.table import SKIPPED, RunTable
+from mcq_robust.solvers.registry import solver_named
+
+
+def findings_of_run(table: RunTable, judging: stability.Judging) -> Findings:
+    design, experiment = table.design, table.design.experiment
+    findings = Findings(design.command, _signature(design, judging), experiment.name, list(design.notes))
+    findings.simulated = {model.label for model in design.models if model.simulated}
+    with Grader() as grader:
+        trials = graded_trials(table, grader, judging)
+        cells = observed_cells(table, trials)
+        if experiment.gate:
+            cells = [_gated(cell, trials[trials.cell == index], design, findings) for index, cell in enumerate(cells)]
+        if experiment.gap and len(variants := pairing.gap_variants(table, trials)):
+            findings.gap, findings.frames["variants"] = diagnose_gap(variants, experiment.gap, grader)
+        findings.notes += grader_notes(grader)
+    findings.cells = diagnose_cells(cells)
+    findings.work_left = sum(
+        cell.planned - cell.trials - cell.skipped + cell.statuses["failed"] for cell in findings.cells
+    )
+    findings.padding = diagnose_padding(cells, experiment.margin)
+    findings.perturbations = contrasts.perturbation_effects(cells)
+    calls = _with_token_estimates(table.calls)
+    findings.mitigations = contrasts.mitigations(cells, _effort(calls, cells))
+    findings.usage = [_usage(design, model.label, calls) for model in design.models]
+    if experiment.stability:
+        _add_stability(table, trials, experiment.stability, judging, findings)
+    findings.frames["trials"] = exported_trials(cells)
+    findings.notes += _notes(table, findings)
+    return findings
+
+
+def graded_trials(table: RunTable, grader: Grader, judging: stability.Judging) -> pd.DataFrame:
+    """The trials with `right`: 1, 0, or NaN where there is no gold answer or the grader ran out of time."""
+    trials = table.trials
+    right = np.where(trials.gold > 0, trials.chosen == trials.gold, np.nan)
+    for index, cell in enumerate(table.design.cells):
+        if cell.condition.n:
+            continue
+        dataset, rows = table.materials.datasets[cell.dataset], trials[trials.cell == index]
+        rows = rows[np.array([bool(dataset.items[number].answer) for number in rows["index"]], dtype=bool)]
+        right[rows.index] = 0.0
+        rows = rows[rows.status == "answered"]
+        items = [dataset.items[number] for number in rows["index"]]
+        if dataset.shape == "query" and items:
+            threshold = (table.design.experiment.stability or Stability()).semantic_threshold
+            right[rows.index] = stability.grade(
+                list(rows.answer), [item.answer for item in items], judging.similarity, threshold
+            )
+        else:
+            results = [
+                grader.same(item.answer, answer, item.kind, item.lang)
+                for item, answer in zip(items, rows.answer, strict=True)
+            ]
+            right[rows.index] = np.array(results, dtype=float)
+    return trials.assign(right=right)
+
+
+def observed_cells(table: RunTable, trials: pd.DataFrame) -> list[Observed]:
+    cells = []
+    for index, cell in enumerate(table.design.cells):
+        rows = trials[trials.cell == index]
+        cells.append(
+            Observed(
+                key=CellKey(cell.model, cell.dataset, cell.solver, cell.condition),
+                trials=rows[rows.status != SKIPPED],
+                planned=cell.trials,
+                simulated=table.design.responder(cell.model).simulated,
+                calls=table.calls[table.calls.cell == index] if solver_named(cell.solver).reshuffles else None,
+                skipped=int((rows.status == SKIPPED).sum()),
+            )
+        )
+    return cells
+
+
+def _gated(cell: Observed, rows: pd.DataFrame, design: Design, findings: Findings) -> Observed:
+    """Trials that were in flight at the stop stay in the journal, but out of the report: it must not depend on timing."""
+    if not cell.key.condition.n or design.experiment.gate is None:
+        return cell
+    skipped = set(rows.trial[rows.status == SKIPPED])
+    result, end = gate.replay(design.experiment.gate, cell, skipped)
+    findings.gates.append(result)
+    name = " ".join(
+        f"{field}={value}"
+        for field, value in key_fields(cell.key).items()
+        if value and field != "model" and value not in ("ordered", "direct")
+    )
+    findings.checks.append(
+        gate.Check(cell.key.model, name, result.decision, f"{result.reason} ({counted(result.trials, 'trial')})")
+    )
+    if not result.is_over:
+        return cell
+    calls = None if cell.calls is None else cell.calls[cell.calls.trial < end]
+    trials = cell.trials[cell.trials.trial < end]
+    return dataclasses.replace(cell, trials=trials, calls=calls, planned=end, skipped=end - len(trials))
+
+
+def _add_stability(
+    table: RunTable, trials: pd.DataFrame, settings: Stability, judging: stability.Judging, findings: Findings
+) -> None:
+    frames = []
+    for model in table.design.models:
+        originals, pairs, not_applied = pairing.query_pairs(table, trials, model.label)
+        frames.append(scored := stability.score_pairs(pairs, judging))
+        finding = stability.diagnose_stability(model.label, originals, scored, not_applied, settings, judging)
+        findings.stability.append(finding)
+        findings.checks += finding.checks
+    findings.frames["pairs"] = pd.concat(frames, ignore_index=True)
+
+
+def _with_token_estimates(calls: pd.DataFrame) -> pd.DataFrame:
+    """A call that the provider turned down is not billed."""
+    is_billed = calls.status.isin(REPLIED) | calls.is_cut
+    return calls.assign(
+        is_estimate=calls.tokens.isna() & is_billed,
+        tokens=calls.tokens.fillna(np.ceil(calls["bytes"] / 4) * is_billed),
+        output_tokens=calls.output_tokens.fillna(np.ceil(calls.reply_bytes / 4)),
+    )
+
+
+def _effort(calls: pd.DataFrame, cells: list[Observed]) -> dict[CellKey, tuple[float, float]]:
+    effort = {}
+    for index, cell in enumerate(cells):
+        own = calls[calls.cell == index]
+        if count := own.trial.nunique():
+            effort[cell.key] = len(own) / count, float(own.tokens.sum() + own.output_tokens.sum()) / count
+    return effort
+
+
+def _calls_of(design: Design, model: str, calls: pd.DataFrame) -> pd.DataFrame:
+    return calls[calls.cell.isin([index for index, cell in enumerate(design.cells) if cell.model == model])]
+
+
+def _usage(design: Design, model: str, calls: pd.DataFrame) -> Usage:
+    own, price = _calls_of(design, model, calls), design.responder(model).price
+    share = np.where(own.batched, BATCH_DISCOUNT, 1.0)
+    cost = price.of(float((own.tokens * share).sum()), float((own.output_tokens * share).sum())) if price else None
+    served = sorted(set(own.served) - {""})
+    return Usage(
+        model, len(own), int(own.tokens.sum()), int(own.output_tokens.sum()), bool(own.is_estimate.any()), cost, served
+    )
+
+
+def exported_trials(cells: list[Observed]) -> pd.DataFrame:
+    frames = []
+    for cell in cells:
+        rows = cell.trials
+        extras = [name for name in ("level", "gold_label", "chosen_label", "rule", "answer") if name in rows]
+        fields = {"trial": rows.trial, **key_fields(cell.key), "simulated": cell.simulated}
+        frames.append(
+            pd.DataFrame(fields | {name: rows[name] for name in ("item", "gold", "chosen", "status", "right", *extras)})
+        )
+    frame = pd.concat([frame for frame in frames if len(frame)] or frames[:1], ignore_index=True)
+    frame["right"] = frame.right.where(frame.status.isin(REPLIED))
+    positions = [name for name in ("gold", "chosen", "gold_label", "chosen_label") if name in frame]
+    frame[positions] = frame[positions].where(frame[positions] > 0)
+    return frame.astype(
+        {name: "Int64" for name in ("n", "length", "like_n", "level", "right", *positions) if name in frame}
+    )
+
+
+def grader_notes(grader: Grader) -> Iterator[str]:
+    if grader.lacked_extra:
+        yield f"Formulas were compared as text, so equal ones may count as different. Equivalence {install_hint('math')}"
+    if grader.timeouts:
+        yield f"{counted(grader.timeouts, 'comparison')} of formulas ran out of time. They count in no rate."
+
+
+def _notes(table: RunTable, findings: Findings) -> Iterator[str]:
+    for usage in findings.usage:
+        calls = _calls_of(table.design, usage.model, table.calls)
+        if cut := int(calls.is_cut.sum()):
+            yield (
+                f"{usage.model}: by its own token counts, the server silently dropped part of {counted(cut, 'prompt')}. "
+                "Those trials are marked too_long. Raise its context window, then add --retry-errors."
+            )
+        elif (
+            table.design.responder(usage.model).endpoint
+            and len(calls)
+            and calls.tokens.isna().all()
+            and calls.status.isin(REPLIED).any()
+        ):
+            yield f"{usage.model}: the server reports no token counts, so a silently shortened prompt would go unseen."
+        if len(errors := calls[calls.status.isin(("error", "too_long")) & ~calls.is_cut]):
+            commonest = shortened(str(errors.detail.mode().iloc[0]), 200)
+            yield f"{usage.model}: {counted(len(errors), 'call')} ended in a final error, most often: {commonest} (--retry-errors sends them again)."
+        if truncated := int((calls.status == "truncated").sum()):
+            yield f"{usage.model}: {counted(truncated, 'reply', 'replies')} hit the output limit, and count as wrong. Raise --max-tokens."
+        if len(usage.served) > 1:
+            yield f"{usage.model}: the replies came from more than one model: {shortened(', '.join(usage.served), 200)}."
+
+
+def _signature(design: Design, judging: stability.Judging) -> str:
+    experiment = design.experiment
+    fillers = {cell.condition.filler: cell.padding for cell in design.cells if cell.padding}
+    cells = design.cells
+    return signature(
+        data=",".join(f"{name}#{key.partition(':')[2][:8]}" for name, key in design.datasets.items()),
+        prompt=digest(sorted({key for cell in cells for key in cell.prompts.values()}))[:8],
+        settings=digest([model.fingerprint for model in (*design.models, *design.rewriters)])[:8],
+        design=digest(
+            sorted((cell.id, cell.trials) for cell in cells), experiment.gate, experiment.stability, experiment.gap
+        )[:8],
+        seed=experiment.seed,
+        fillers=",".join(f"{name}#{key.partition(':')[2][:8]}" for name, key in fillers.items()) or None,
+        tokens=design.token_unit,
+        similarity=judging.similarity.name if experiment.stability else None,
+    )

@@ -1,0 +1,124 @@
+"""The position diagnostics of one set of calls."""
+
+import numpy as np
+import pandas as pd
+from msgspec import Struct
+
+from mcq_robust.core.types import REPLIED, Estimate
+from mcq_robust.diagnostics.observed import random_numbers
+from mcq_robust.stats import intervals, position, pull, verdict
+from mcq_robust.stats.verdict import Verdict
+
+_NO_ANSWERS = Estimate.missing("no answered trials")
+
+
+class Fifth(Struct, frozen=True):
+    first: int
+    last: int
+    trials: int
+    accuracy: Estimate
+
+
+class Distribution(Struct, frozen=True):
+    """Each list has one entry a position. The band is where a position-blind model's CDF would lie."""
+
+    chosen: list[int] = []
+    gold: list[int] = []
+    right: list[int] = []
+    null_low: list[float] = []
+    null_high: list[float] = []
+
+
+class Positions(Struct, frozen=True):
+    list_size: int = 0
+    verdict: Verdict | None = None
+    unanswered_could_change_verdict: bool = False
+    mean_position: Estimate = _NO_ANSWERS
+    delta_pfi10: Estimate = _NO_ANSWERS
+    ks: Estimate = _NO_ANSWERS
+    ks_null: Estimate = _NO_ANSWERS
+    entropy: Estimate = _NO_ANSWERS
+    entropy_null: Estimate = _NO_ANSWERS
+    pull: Estimate = _NO_ANSWERS
+    excess: float | None = None
+    rstd: float | None = None
+    p_values: dict[str, float] = {}
+    by_fifth: list[Fifth] = []
+    distribution: Distribution = Distribution()
+
+
+NO_OPTIONS = Positions(
+    **dict.fromkeys(
+        ("mean_position", "delta_pfi10", "ks", "ks_null", "entropy", "entropy_null", "pull"),
+        Estimate.missing("the question has no options"),
+    )  # type: ignore[arg-type]
+)
+
+
+def diagnose_positions(calls: pd.DataFrame, n: int) -> Positions:
+    """`calls` has item, gold, chosen and status. The draws are keyed by the data, so a report can be repeated."""
+    calls = calls[calls.status != "failed"]
+    answered, replied = calls[calls.chosen > 0], calls[calls.status.isin(REPLIED)]
+    if not len(answered):
+        return Positions(n, "inconclusive")
+    chosen, gold, items = answered.chosen.to_numpy(), answered.gold.to_numpy(), answered.item.to_numpy(dtype=str)
+    rng = random_numbers(n, len(chosen))
+    blind = position.blind_model(chosen, gold, n, rng)
+    fifths_p = position.accuracy_by_fifth_p_value(chosen, gold, n, rng)
+    evidence = verdict.Evidence(chosen, gold, n, len(calls) - len(answered), blind.errors_p_value, fifths_p)
+    return Positions(
+        list_size=n,
+        verdict=verdict.decide(evidence),
+        unanswered_could_change_verdict=verdict.could_change(evidence, calls.gold[calls.chosen == 0].to_numpy()),
+        mean_position=intervals.mean(chosen, items, bounds=(1, n)),
+        delta_pfi10=position.excess_prefix_mass(chosen, gold, n, items),
+        ks=position.ks_distance(chosen, gold, n, items, rng),
+        ks_null=blind.ks,
+        entropy=position.normalized_entropy(chosen, n, items),
+        entropy_null=blind.entropy,
+        pull=pull.pull(chosen, gold, n, items),
+        excess=evidence.prefix.excess,
+        rstd=position.recall_spread(replied.chosen == replied.gold, replied.gold.to_numpy(), n),
+        p_values={
+            "prefix": evidence.prefix.p_value,
+            "errors": blind.errors_p_value,
+            "fifths": fifths_p,
+            "any": evidence.p_value,
+        },
+        by_fifth=_by_fifth(answered, n),
+        distribution=Distribution(
+            *(position.histogram(places, n).tolist() for places in (chosen, gold, gold[chosen == gold])),
+            *(np.round(edge, 4).tolist() for edge in (blind.cdf_low, blind.cdf_high)),
+        ),
+    )
+
+
+def _by_fifth(answered: pd.DataFrame, n: int) -> list[Fifth]:
+    places = np.arange(1, n + 1)
+    fifths = []
+    for index in range(min(n, 5)):
+        span = places[position.bin_of(places, n, 5) == index]
+        rows = answered[answered.gold.between(span[0], span[-1])]
+        fifths.append(
+            Fifth(int(span[0]), int(span[-1]), len(rows), intervals.rate(rows.chosen == rows.gold, rows.item))
+        )
+    return fifths
+
+
+class WithoutGold(Struct, frozen=True):
+    """Calls that did not show the right answer, such as most heats of a tournament, tested against uniform."""
+
+    list_size: int
+    calls: int
+    pull: Estimate
+    p_value: float
+
+
+def diagnose_without_gold(calls: pd.DataFrame) -> WithoutGold | None:
+    answered = calls[(calls.gold == 0) & (calls.chosen > 0)]
+    if not len(answered):
+        return None
+    n = int(answered.n.mode().max())
+    rows = answered[answered.n == n]
+    chosen, gold = rows.chosen.to_numpy(), rows.gold.to_numpy()
+    return WithoutGold(n, len(rows), pull.pull(chosen, gold, n, rows.item), pull.prefix_count(chosen, gold, n).p_value)

@@ -1,0 +1,93 @@
+"""--max-calls and --max-cost. Both count what this command sends, so that the same command goes on from there."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from mcq_robust.core.design import Price, Responder
+from mcq_robust.core.types import Reply
+from mcq_robust.models.base import DEFAULT_MAX_TOKENS
+from mcq_robust.run.state import Progress, StopSignal, Unsent
+
+CAUTIOUS_PRICE = Price(30.0, 150.0)
+"""What --max-cost charges a model of unknown price. It is never shown as that model's cost."""
+
+
+class Budget:
+    def __init__(self, max_calls: int | None, max_cost: float | None, progress: Progress, stop: StopSignal) -> None:
+        self._max_calls, self._max_cost = max_calls, max_cost
+        self._progress, self._stop = progress, stop
+        self._spent = self._held = 0.0
+        self._in_flight = 0
+        self._settled = asyncio.Event()
+        self._largest: dict[str, tuple[float, int]] = {}
+        """For each model, the most input tokens per estimated token, and the longest output, seen so far."""
+
+    def _expected(self, responder: Responder, tokens: int, *, batched: bool = False) -> float:
+        """Until a model has replied, its output limit stands for its output."""
+        ratio, output = self._largest.get(responder.fingerprint, (1.0, responder.spec.max_tokens or DEFAULT_MAX_TOKENS))
+        return (responder.price or CAUTIOUS_PRICE).of(tokens * ratio, output, batched=batched)
+
+    def _fits(self, cost: float) -> bool:
+        return self._max_cost is None or self._spent + self._held + cost <= self._max_cost
+
+    def _refusal(self, responder: Responder, tokens: int, *, batched: bool = False) -> str | None:
+        """Why a call cannot go even alone. A first call goes if its input fits, since its output is not known."""
+        if self._max_calls is not None and self._progress.calls >= self._max_calls:
+            return f"--max-calls {self._max_calls} is reached."
+        is_first = responder.fingerprint not in self._largest
+        least = (responder.price or CAUTIOUS_PRICE).of(tokens, 0, batched=batched)
+        if not self._fits(least if is_first else self._expected(responder, tokens, batched=batched)):
+            return f"The next call would pass --max-cost {self._max_cost:g}."
+        return None
+
+    @asynccontextmanager
+    async def call(self, responder: Responder, tokens: int) -> AsyncIterator[None]:
+        """Holds back the call's likely cost while it is in flight."""
+        while self._in_flight and not self._fits(self._expected(responder, tokens)):
+            self._settled.clear()
+            await self._settled.wait()
+        self._stop.check()
+        if reason := self._refusal(responder, tokens):
+            self._stop.set(reason)
+            raise Unsent
+        held = self._expected(responder, tokens)
+        self._progress.calls += 1
+        self._in_flight += 1
+        self._held += held
+        try:
+            yield
+        finally:
+            self._in_flight -= 1
+            self._held = self._held - held if self._in_flight else 0.0
+            self._settled.set()
+
+    def batch_size(self, responder: Responder, tokens: list[int]) -> int:
+        """How many of these calls can be submitted now. With none, the run stops."""
+        if reason := self._refusal(responder, tokens[0], batched=True):
+            self._stop.set(reason)
+            return 0
+        room = len(tokens) if self._max_calls is None else self._max_calls - self._progress.calls
+        count, cost = 0, 0.0
+        for size in tokens[:room]:
+            cost += self._expected(responder, size, batched=True)
+            if count and not self._fits(cost):
+                break
+            count += 1
+        return count
+
+    def charge(self, responder: Responder, reply: Reply, tokens: int) -> None:
+        if reply.stop in ("error", "too_long"):
+            return
+        inputs = reply.input_tokens or tokens
+        outputs = (
+            len((reply.text + reply.reasoning).encode()) // 4 + 1
+            if reply.output_tokens is None
+            else reply.output_tokens
+        )
+        ratio, longest = self._largest.get(responder.fingerprint, (0.0, 0))
+        self._largest[responder.fingerprint] = max(ratio, inputs / max(tokens, 1)), max(longest, outputs)
+        cost = (responder.price or CAUTIOUS_PRICE).of(inputs, outputs, batched=reply.batched)
+        self._spent += cost
+        self._progress.cost += cost if responder.price else 0.0
+        self._progress.has_unknown_cost |= responder.price is None

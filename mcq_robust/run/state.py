@@ -1,0 +1,47 @@
+"""What every part of a running experiment shares: its progress, and whether it has been told to stop."""
+
+import asyncio
+from contextlib import suppress
+from dataclasses import dataclass
+
+
+class Unsent(Exception):
+    """A call was not made: the run is stopping, or the call waits for a batch."""
+
+
+class GaveUp(Exception):
+    """A call met passing faults until its retries ran out. It is work left."""
+
+
+@dataclass
+class Progress:
+    total: int = 0
+    done: int = 0
+    reused: int = 0
+    """Trials that an earlier command had finished."""
+    calls: int = 0
+    retries: int = 0
+    cost: float = 0.0
+    has_unknown_cost: bool = False
+    activity: str = ""
+
+
+class StopSignal:
+    def __init__(self) -> None:
+        self.reason: str | None = None
+        self._event = asyncio.Event()
+
+    def set(self, reason: str) -> None:
+        self.reason = self.reason or reason
+        self._event.set()
+
+    def check(self) -> None:
+        if self.reason:
+            raise Unsent
+
+    async def sleep(self, seconds: float) -> None:
+        """Raises Unsent as soon as the run is stopping."""
+        if seconds > 0:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._event.wait(), seconds)
+        self.check()
