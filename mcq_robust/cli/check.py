@@ -1,0 +1,39 @@
+from typing import Any
+
+import click
+
+from mcq_robust.cli import options
+
+
+@click.command("check")
+@options.listed(
+    "--n", type=options.OPTION_COUNT, default=["100"], show_default=True, metavar="N,...", help="Option counts."
+)
+@click.option(
+    "--max-trials",
+    "--trials",
+    "trials",
+    type=int,
+    default=600,
+    show_default=True,
+    help="Give up undecided after this many.",
+)
+@click.option("--min-accuracy", type=float, help="Also fail a model whose accuracy is below this share.")
+@options.environments("full")
+@options.for_ci
+@options.dataset
+@options.models
+@options.controls
+def command(**flags: Any) -> None:
+    """A release gate on position bias. Stops as soon as it knows.
+
+    Exits 0 on a pass, 1 on a failure, and 3 when it cannot decide.
+
+    \b
+    Example:
+      mcq-robust check --model sim/prefix --junit junit.xml
+    """
+    from mcq_robust.cli.session import Session
+
+    session = Session("check", flags)
+    session.run([{"env": ["full"]} | session.grid], gate={"min_accuracy": flags["min_accuracy"]})

@@ -1,0 +1,6 @@
+import click
+
+
+@click.group("dataset")
+def command() -> None:
+    pass

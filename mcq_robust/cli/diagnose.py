@@ -1,0 +1,27 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from mcq_robust.cli import options
+
+
+@click.command("diagnose")
+@click.argument("log", type=options.PATH)
+@options.reading
+@options.answer_base
+@options.out
+@options.as_json
+def command(log: Path, **flags: Any) -> None:
+    """The same diagnostics for another harness's results.
+
+    LOG is a table of `model, item, n, gold, chosen`, with letters or numbers.
+
+    \b
+    Example:
+      mcq-robust diagnose results.csv --column chosen=prediction
+    """
+    from mcq_robust.cli import session
+    from mcq_robust.study import logs
+
+    session.conclude_log(logs.diagnose_file(log, session.source_of(flags)), flags, log)

@@ -1,0 +1,96 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from mcq_robust.cli import options
+
+
+@click.group("gap")
+def command() -> None:
+    """Do agents treat a change of wording differently from a change of surface?
+
+    \b
+    Example:
+      mcq-robust gap run
+    """
+
+
+@command.command("run")
+@click.option(
+    "--dataset",
+    "--benchmark",
+    "benchmarks",
+    multiple=True,
+    metavar="NAME|FILE",
+    help="Repeatable.  [default: word-problems, math-problems and multi-hop]",
+)
+@options.listed(
+    "--solver",
+    "--scaffold",
+    "solver",
+    default=["cot,react"],
+    show_default=True,
+    metavar="NAME,...",
+    help="direct, cot, react or react:STEPS.",
+)
+@click.option(
+    "--trials", "--items", "trials", type=click.IntRange(1), help="Items from each benchmark.  [default: all]"
+)
+@click.option(
+    "--n",
+    "count",
+    type=options.OPTION_COUNT,
+    default=4,
+    show_default=True,
+    help="Options, for a multiple-choice benchmark.",
+)
+@options.environments("full")
+@options.lang
+@options.reading
+@options.answer_base
+@options.gap_analysis
+@options.models
+@options.rewriting
+@options.controls
+def run(**flags: Any) -> None:
+    """Cross models, benchmarks and scaffolds with the five operators.
+
+    With no --model, simulated agents run. With no --generator, rules write the semantic variants.
+
+    \b
+    Example:
+      mcq-robust gap run --dataset gsm8k.jsonl --trials 50 --model openai/ID --generator openai/ID
+    """
+    from mcq_robust.cli.session import Session, picked
+    from mcq_robust.core.experiment import GapAnalysis
+    from mcq_robust.study import presets
+
+    session = Session("gap run", flags)
+    grids = []
+    for name in flags["benchmarks"] or presets.DEFAULT_BENCHMARKS:
+        own = presets.gap_grid(session.dataset(dataset=name), flags["count"], flags["trials"], flags["env"])
+        grids.append({key: value for key, value in session.grid.items() if key != "env"} | {"dataset": name} | own)
+    session.run(grids, presets.SIMULATED_AGENTS, gap=picked(flags, GapAnalysis))
+
+
+@command.command("analyze")
+@click.argument("log", type=options.PATH)
+@options.gap_analysis
+@options.lang
+@options.reading
+@options.out
+@options.as_json
+def analyze(log: Path, **flags: Any) -> None:
+    """Analyse a run folder, or a log with one row a variant.
+
+    \b
+    Example:
+      mcq-robust gap analyze panel.jsonl.gz --answers exact
+    """
+    from mcq_robust.cli import session
+    from mcq_robust.core.experiment import GapAnalysis
+    from mcq_robust.study import logs, presets
+
+    settings = presets.experiment_of(gap=session.picked(flags, GapAnalysis)).gap or GapAnalysis()
+    session.conclude_log(logs.analyze_gap(log, session.source_of(flags), settings), flags, log)

@@ -1,0 +1,71 @@
+"""The `mcq-robust` command."""
+
+import io
+import logging
+import signal
+import sys
+from typing import Any
+
+import click
+
+from mcq_robust.cli import check, compare, dataset, diagnose, fillers, gap, pad, perturb, report, run, scale
+from mcq_robust.core import VERSION
+from mcq_robust.core.errors import InputError, Stopped, log
+from mcq_robust.core.text import printable
+
+BAD_INPUT, WORK_LEFT = 2, 4
+
+
+class _Warnings(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        print(f"Note: {printable(record.getMessage())}", file=sys.stderr)
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        log.handlers, log.propagate = [_Warnings()], False
+        try:
+            return super().invoke(ctx)
+        except InputError as error:
+            click.echo(f"Error: {printable(str(error))}", err=True)
+            ctx.exit(BAD_INPUT)
+        except (Stopped, KeyboardInterrupt) as error:
+            reason = printable(str(error)) or "Interrupted."
+            click.echo(
+                f"Stopped: {reason}\nEvery stored reply is kept. Run the same command again to resume.", err=True
+            )
+            ctx.exit(WORK_LEFT)
+        finally:
+            log.handlers, log.propagate = [], True
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(VERSION, prog_name="mcq-robust")
+def commands() -> None:
+    """Shows what a four-option benchmark hides.
+
+    \b
+    Example:
+      mcq-robust scale --n 4,10,50,100
+
+    \b
+    Exit codes: 0 done or passed, 1 a gate failed, 2 bad input, 3 a gate could
+    not decide, 4 stopped with work left (the same command resumes).
+
+    \b
+    Shell completion (bash; likewise zsh_source and fish_source):
+      eval "$(_MCQ_ROBUST_COMPLETE=bash_source mcq-robust)"
+    """
+
+
+for module in (scale, pad, check, diagnose, compare, perturb, gap, dataset, fillers, run, report):
+    commands.add_command(module.command)
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    # CI cancels a job with SIGTERM, which deserves the same care as Ctrl-C.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    commands(prog_name="mcq-robust")

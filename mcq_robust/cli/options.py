@@ -1,0 +1,200 @@
+"""The flags that several commands share."""
+
+import json
+import math
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+F = TypeVar("F", bound=Callable[..., Any])
+Flags = dict[str, Any]
+PATH = click.Path(path_type=Path)
+
+
+class _Listed(click.Option):
+    """Takes `a,b` as well as the flag given twice."""
+
+    def type_cast_value(self, ctx: click.Context, value: Any) -> Any:
+        return super().type_cast_value(ctx, [part.strip() for entry in value or () for part in str(entry).split(",")])
+
+
+class _Finite(click.FloatRange):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        number = super().convert(value, param, ctx)
+        return number if math.isfinite(number) else self.fail(f"{value!r} is not a number.", param, ctx)
+
+
+class _OptionCount(click.ParamType):
+    name = "n"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if not (str(value).isascii() and str(value).isdecimal() and 2 <= int(value) <= 1000):
+            self.fail(
+                f"{value!r} is no option count. Give whole numbers from 2 to 1000, such as --n 4,10,50,100.", param, ctx
+            )
+        return int(value)
+
+
+OPTION_COUNT = _OptionCount()
+SHARE = _Finite(0, 1)
+
+
+def listed(*names: str, **settings: Any) -> Callable[[F], F]:
+    return click.option(*names, cls=_Listed, multiple=True, **settings)
+
+
+def together(*options: Callable[[Any], Any]) -> Callable[[F], F]:
+    def decorate(function: F) -> F:
+        for option in reversed(options):
+            function = option(function)
+        return function
+
+    return decorate
+
+
+def assignments(_: click.Context, parameter: click.Parameter, values: tuple[str, ...]) -> dict[str, str]:
+    pairs = [
+        value.partition("=") for entry in values for value in (entry.split(",") if entry.count("=") > 1 else [entry])
+    ]
+    if not all(name and value for name, _, value in pairs):
+        raise click.BadParameter(f"write it as {parameter.metavar}.")
+    return {name.strip(): value.strip() for name, _, value in pairs}
+
+
+def _json_object(_: click.Context, __: click.Parameter, value: str | None) -> Any:
+    try:
+        parsed = json.loads(value or "{}")
+    except ValueError as error:
+        raise click.BadParameter(f"this is not valid JSON ({error}).") from None
+    if not isinstance(parsed, dict):
+        raise click.BadParameter("give a JSON object, such as '{\"top_k\": 20}'.")
+    return parsed
+
+
+def _price(_: click.Context, __: click.Parameter, value: str | None) -> tuple[float, float] | None:
+    try:
+        inputs, outputs = map(float, (value or "0,0").split(","))
+    except ValueError:
+        raise click.BadParameter("give dollars for a million tokens in and out, such as --price 3,15.") from None
+    return (inputs, outputs) if value else None
+
+
+as_json = click.option("--json", "as_json", is_flag=True, help="Print the summary alone, as JSON.")
+out = click.option("--out", type=PATH, metavar="DIR", help="Where to write.  [default: runs/COMMAND-HASH]")
+plugin_dirs = click.option(
+    "--plugin-dir", "plugin_dirs", multiple=True, metavar="DIR", help="Another folder of plugins."
+)
+lang = click.option("--lang", metavar="CODE", help="ko, en or es.  [default: detected]")
+answer_base = click.option(
+    "--answer-base", type=click.IntRange(0, 1), help="Whether numeric answers count from 0 or 1."
+)
+reading = together(
+    click.option(
+        "--column",
+        "columns",
+        multiple=True,
+        metavar="FIELD=COLUMN",
+        callback=assignments,
+        help="Map a column by name or number.",
+    ),
+    click.option("--encoding", metavar="NAME", help="The file's encoding.  [default: detected]"),
+)
+dataset = together(
+    click.option(
+        "--dataset",
+        metavar="NAME|FILE",
+        default="ko-spelling",
+        show_default=True,
+        help="A bundled dataset, or your own.",
+    ),
+    click.option("--pool", metavar="FILE", help="Clean sentences, for the easy environment."),
+    lang,
+    reading,
+    answer_base,
+    click.option("--prompt", metavar="FILE", help="A template in place of the built-in one."),
+    listed(
+        "--solver", metavar="NAME,...", help="direct, instruct, cot, react, vote:K, tournament:K.  [default: direct]"
+    ),
+    click.option("--targets", type=int, help="Use only this many items as targets."),
+)
+models = together(
+    click.option(
+        "--model",
+        "models",
+        multiple=True,
+        metavar="NAME",
+        help="openai/ID, anthropic/ID, google/ID, hf/NAME, py/FILE.py:FUNCTION, baseline/NAME or sim/NAME. Repeatable.",
+    ),
+    click.option("--base-url", metavar="URL", help="The server, for openai/, anthropic/ and google/."),
+    click.option("--api-key-env", metavar="VARIABLE", help="The variable whose key goes to that server."),
+    click.option(
+        "--answer-format",
+        type=click.Choice(["text", "json", "score"]),
+        help="json uses structured output; score is for hf/.",
+    ),
+    click.option("--temperature", type=float, help="Sent only when given."),
+    click.option("--top-p", type=float, help="Sent only when given."),
+    click.option("--max-tokens", type=int, help="The output limit.  [default: 16000, or your server's own]"),
+    click.option("--reasoning-effort", metavar="LEVEL", help="Such as low or high."),
+    click.option("--extra-body", metavar="JSON", callback=_json_object, help="More fields for each request."),
+    click.option("--price", metavar="IN,OUT", callback=_price, help="Dollars for a million tokens."),
+    click.option("--concurrency", type=int, help="Calls at once, for each model.  [default: 8 remote, 1 local]"),
+    click.option("--rpm", type=float, help="Requests a minute."),
+    click.option("--tpm", type=float, help="Tokens a minute."),
+    click.option("--timeout", type=float, metavar="SECONDS", help="For one call.  [default: 600]"),
+    click.option("--no-usage-check", is_flag=True, help="Do not look for silently shortened prompts."),
+    click.option("--seed", type=int, default=0, show_default=True),
+    plugin_dirs,
+)
+rewriting = together(
+    click.option(
+        "--generator", "generators", multiple=True, metavar="MODEL", help="A model that rewrites, in place of rules."
+    ),
+    click.option(
+        "--judge", "judges", multiple=True, metavar="MODEL", help="A model that checks that the meaning held."
+    ),
+)
+controls = together(
+    click.option("--dry-run", is_flag=True, help="Show calls, tokens, cost and a prompt, and send nothing."),
+    click.option("--max-cost", type=_Finite(0), metavar="DOLLARS", help="Stop, resumably, before spending more."),
+    click.option("--max-calls", type=click.IntRange(0), help="Stop, resumably, after this many requests."),
+    click.option("--yes", "-y", is_flag=True, help="Do not ask before a large or unknown bill."),
+    click.option("--batch", is_flag=True, help="Use the provider's batch API, at half price."),
+    click.option("--scheduler", metavar="ADDRESS", help="Run hf/ and py/ models on this Dask cluster."),
+    click.option("--retry-errors", is_flag=True, help="Send again what ended as error or too_long."),
+    out,
+    as_json,
+)
+for_ci = together(
+    click.option("--junit", type=PATH, metavar="FILE", help="Also write the JUnit XML here."),
+    click.option("--markdown", type=PATH, metavar="FILE", help="Also write the Markdown summary here."),
+)
+gap_analysis = together(
+    click.option(
+        "--answers",
+        type=click.Choice(["exact", "normalized"]),
+        help="Compare as strings, or by value.  [default: normalized]",
+    ),
+    click.option("--count-rejected", is_flag=True, help="Count a rejected variant as a changed answer."),
+    click.option("--draws", type=int, help="Of each bootstrap.  [default: 9999]"),
+    click.option("--embeddings", is_flag=True, help="Also match on embedding distance (extra `embed`)."),
+    click.option(
+        "--held-out", multiple=True, metavar="MODEL", help="Keep this model out of the panel, and report it beside."
+    ),
+    click.option(
+        "--family",
+        "families",
+        multiple=True,
+        metavar="MODEL=FAMILY",
+        callback=assignments,
+        help="[default: the letters that its name starts with]",
+    ),
+    click.option("--probe-items", type=int, help="The size of the probe's sample.  [default: 10]"),
+    click.option("--align-threshold", type=SHARE, help="The TF-IDF cosine at which two steps match.  [default: 0.5]"),
+)
+
+
+def environments(default: str) -> Callable[[F], F]:
+    return listed("--env", metavar="NAME,...", help=f"easy, full, hard or levels:1-2.  [default: {default}]")

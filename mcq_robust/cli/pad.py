@@ -1,0 +1,48 @@
+from typing import Any
+
+import click
+
+from mcq_robust.cli import options
+
+
+@click.command("pad")
+@options.listed(
+    "--n",
+    type=options.OPTION_COUNT,
+    default=["100"],
+    show_default=True,
+    metavar="N,...",
+    help="The option count to explain.",
+)
+@options.listed("--filler", metavar="NAME,...", help="[default: ko-prose,en-prose,symbols,ko-list]")
+@options.listed("--side", metavar="front,back", help="Before all options, or after them.  [default: both]")
+@options.listed("--pad-tokens", type=int, metavar="T,...", help="The padding's length.  [default: 2000]")
+@options.listed("--pad-chars", type=int, metavar="C,...", help="Its length in characters instead.")
+@click.option(
+    "--margin", type=options.SHARE, help='The change in accuracy under which there is "no effect".  [default: 0.05]'
+)
+@options.environments("full")
+@click.option("--trials", type=int, help="For each arm.  [default: 300]")
+@options.dataset
+@options.models
+@options.controls
+def command(**flags: Any) -> None:
+    """Too many options, or too long a prompt?
+
+    Runs each filler on each side beside the unpadded prompt, and N=4 both bare and padded to the same length.
+
+    \b
+    Example:
+      mcq-robust pad --n 100 --model sim/length
+    """
+    from mcq_robust.cli.session import Session
+    from mcq_robust.study import presets
+
+    session = Session("pad", flags)
+    dataset = session.dataset()
+    grid = {"env": ["full"]} | {name: value for name, value in session.grid.items() if name != "filler"}
+    session.run(
+        presets.pad_grids(grid, flags["n"], flags["filler"], dataset.lang),
+        presets.default_models(dataset),
+        margin=flags["margin"],
+    )

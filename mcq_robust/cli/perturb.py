@@ -1,0 +1,58 @@
+from typing import Any
+
+import click
+
+from mcq_robust.cli import options
+
+_TARGETS = (
+    "similarity",
+    "semantic_threshold",
+    "consistency_target",
+    "stability_target",
+    "refusal_target",
+    "max_degradation",
+    "each_segment",
+)
+
+
+@click.command("perturb")
+@click.argument("dataset", metavar="QUERIES")
+@click.option(
+    "--profile",
+    type=click.Choice(["smoke", "full", "shadow"]),
+    default="full",
+    show_default=True,
+    help="smoke: up to 50 queries and the cheapest operators. shadow: a sample of a log of any size.",
+)
+@options.listed("--perturb", metavar="OPERATOR,...", help="Only these operators.")
+@click.option("--sample", type=int, help="How many queries to draw.  [default: 50 for smoke, 200 for shadow]")
+@click.option(
+    "--similarity", metavar="NAME", default="lexical", show_default=True, help="lexical, embed or FILE.py:FUNCTION."
+)
+@click.option("--semantic-threshold", type=options.SHARE, help="Two answers this alike are the same.  [default: 0.75]")
+@click.option("--consistency-target", type=options.SHARE, help="[default: 0.80]")
+@click.option("--stability-target", type=options.SHARE, help="[default: 0.75]")
+@click.option("--refusal-target", type=options.SHARE, help="[default: 0.95]")
+@click.option("--max-degradation", type=options.SHARE, help="[default: 0.05]")
+@click.option("--each-segment", is_flag=True, help="Hold every operator, category and language to the targets.")
+@options.for_ci
+@options.lang
+@options.reading
+@options.models
+@options.rewriting
+@options.controls
+def command(**flags: Any) -> None:
+    """Does a chatbot's answer survive the way that users type?
+
+    QUERIES has one query a line, or the columns `query`, an optional `gold`, and any others. Exits 1 when the gate fails.
+
+    \b
+    Example:
+      mcq-robust perturb examples/faq/queries.jsonl --model py/examples/faq/bot.py:answer
+    """
+    from mcq_robust.cli.session import Session
+    from mcq_robust.study import presets
+
+    session = Session("perturb", flags)
+    grid = session.grid | presets.perturb_grid(flags["profile"], flags["perturb"], flags["sample"])
+    session.run([grid], stability=presets.given(**{name: flags[name] for name in _TARGETS}))

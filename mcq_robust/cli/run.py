@@ -1,0 +1,24 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from mcq_robust.cli import options
+
+
+@click.command("run")
+@click.argument("file", metavar="EXPERIMENT.toml", type=options.PATH)
+@options.for_ci
+@options.controls
+def command(file: Path, **flags: Any) -> None:
+    """Run a whole study from its file.
+
+    \b
+    Example:
+      mcq-robust run experiments/quick.toml --dry-run
+    """
+    from mcq_robust.cli import session
+    from mcq_robust.study import experiment_file, running
+
+    experiment = experiment_file.read_experiment(file)
+    session.carry_out("run", experiment, running.Datasets(experiment.seed), flags)

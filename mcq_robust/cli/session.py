@@ -1,0 +1,200 @@
+"""From a command's flags to a study, and from its findings to the screen and the exit code."""
+
+import json
+import sys
+from collections.abc import Sequence
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import Any, NoReturn
+
+import click
+from rich.console import Console
+
+from mcq_robust.cli.options import Flags
+from mcq_robust.cli.progress import shown
+from mcq_robust.core.errors import InputError, Stopped, log
+from mcq_robust.core.experiment import Experiment, GapAnalysis, Grid, ModelSpec
+from mcq_robust.core.text import counted, printable
+from mcq_robust.core.types import Dataset
+from mcq_robust.diagnostics.findings import Findings
+from mcq_robust.diagnostics.gate import overall
+from mcq_robust.report.bill import bill_lines
+from mcq_robust.report.wording import dollars
+from mcq_robust.run.estimate import Forecast
+from mcq_robust.run.runner import Controls
+from mcq_robust.run.state import Progress
+from mcq_robust.study import logs, presets, running
+from mcq_robust.study.presets import Table
+
+_EXIT_CODES = {None: 0, "pass": 0, "fail": 1, "undecided": 3}
+_ENDPOINT = ("base_url", "api_key_env", "concurrency", "rpm", "tpm", "timeout")
+
+
+def picked(flags: Flags, kind: type[Grid | ModelSpec | GapAnalysis]) -> Table:
+    """The flags that were given, among those named after the fields of this kind of table."""
+    return presets.given(**{name: flags[name] for name in kind.__struct_fields__ if name in flags})
+
+
+def source_of(flags: Flags) -> Grid:
+    return presets.experiment_of(grids=[picked(flags, Grid)]).grids[0]
+
+
+class Session:
+    def __init__(self, command: str, flags: Flags) -> None:
+        self._command, self._flags = command, flags
+        self.grid = picked(flags, Grid)
+        self.datasets = running.Datasets(presets.experiment_of(seed=flags["seed"]).seed)
+
+    def dataset(self, **changes: Any) -> Dataset:
+        return self.datasets.of(presets.experiment_of(grids=[self.grid | changes]).grids[0])
+
+    def run(self, grids: Sequence[Table], default_models: Sequence[str] = (), **sections: Any) -> NoReturn:
+        flags = self._flags
+        names = flags["models"] or default_models
+        if not names:
+            raise InputError(f"{self._command} needs a model. Give one with --model, such as --model py/bot.py:answer.")
+        settings = picked(flags, ModelSpec) | ({"check_usage": False} if flags["no_usage_check"] else {})
+        # Sampling settings are for the models under test. A generator or a judge shares only the way to the server.
+        access = {name: value for name, value in settings.items() if name in _ENDPOINT}
+        roles = {
+            "models": [presets.model_table({"name": name}, **settings) for name in names],
+            **{
+                role: [presets.model_table({"name": name}, **access) for name in flags.get(role, ())]
+                for role in ("generators", "judges")
+            },
+        }
+        if flags["base_url"] and not any("base_url" in table for tables in roles.values() for table in tables):
+            raise InputError(
+                "--base-url is for openai/, anthropic/ and google/ models. Add one, such as --model openai/ID."
+            )
+        experiment = presets.experiment_of(
+            grids=list(grids), seed=flags["seed"], plugin_dirs=flags["plugin_dirs"], **roles, **sections
+        )
+        carry_out(self._command, experiment, self.datasets, flags)
+
+
+def carry_out(command: str, experiment: Experiment, datasets: running.Datasets, flags: Flags) -> NoReturn:
+    controls = Controls(
+        **{name: flags[name] for name in ("max_calls", "max_cost", "batch", "scheduler", "retry_errors")}
+    )
+    study = running.Study(command, experiment, datasets, flags["out"], controls)
+    if flags["dry_run"]:
+        _dry_run(study, as_json=flags["as_json"])
+    progress = Progress()
+    # A user's function or plugin may print, and standard output is the result's alone.
+    with (
+        redirect_stdout(sys.stderr),
+        study.ready(lambda bill, needs_yes: _approve(bill, needs_yes and not flags["yes"])) as (plan, journal, keys),
+    ):
+        with shown(progress):
+            reason = study.run(plan, journal, keys, progress)
+        findings, table = running.findings_of(journal)
+        try:
+            running.write_run_report(journal, findings, table)
+        except Stopped as error:
+            raise Stopped(reason or str(error)) from None
+    cost = "an unknown cost" if progress.has_unknown_cost else dollars(progress.cost)
+    reused = (
+        f" {counted(progress.reused, 'trial')} came from the journal; for a model that has changed, use a new --out."
+        * bool(progress.reused)
+    )
+    click.echo(f"Made {counted(progress.calls, 'call')}, for {cost}.{reused}", err=True)
+    conclude(
+        findings, study.folder, flags, already_said=plan.design.notes, stopped=running.why_stopped(reason, findings)
+    )
+
+
+def _approve(forecast: Forecast, must_ask: bool) -> None:
+    for line in bill_lines(forecast):
+        click.echo(printable(line), err=True)
+    if not must_ask:
+        return
+    try:
+        is_approved = bool(sys.stdin and sys.stdin.isatty()) and click.confirm("Go on?", err=True)
+    except click.Abort:
+        is_approved = False
+    if not is_approved:
+        raise InputError(
+            "Nothing was sent. Above $5, or at an unknown price, a run needs a yes: give --yes or --max-cost."
+        )
+
+
+def _dry_run(study: running.Study, *, as_json: bool) -> NoReturn:
+    with redirect_stdout(sys.stderr):
+        forecast, design = study.forecast()
+    for note in design.notes:
+        log.warning(note)
+    if as_json:
+        bills = [
+            {
+                "model": bill.responder.label,
+                "calls": round(bill.calls),
+                "input_tokens": round(bill.input_tokens),
+                "cost": bill.expected,
+            }
+            for bill in forecast.bills
+        ]
+        costs = [bill.expected for bill in forecast.bills]
+        totals = {
+            name: sum(round(getattr(bill, name)) for bill in forecast.bills) for name in ("calls", "input_tokens")
+        }
+        cost = None if None in costs else sum(filter(None, costs))
+        print_json(
+            {
+                **totals,
+                "cost": cost,
+                "token_unit": forecast.unit,
+                "cells": len(design.cells),
+                "models": bills,
+                "sample_prompt": forecast.sample_prompt,
+            }
+        )
+    else:
+        click.echo(
+            printable(
+                "\n".join(
+                    ["A sample prompt:", "", forecast.sample_prompt, "", *bill_lines(forecast), "Nothing was sent."]
+                )
+            )
+        )
+    sys.exit(0)
+
+
+def print_json(value: object) -> None:
+    """In ASCII, which is valid JSON whatever the terminal's encoding."""
+    click.echo(json.dumps(value, indent=1, allow_nan=False))
+
+
+def conclude_log(findings: Findings, flags: Flags, *inputs: Path) -> NoReturn:
+    from mcq_robust.report import files, sections
+
+    folder = logs.report_folder(findings, flags["out"], *inputs)
+    files.write_report(folder, findings, sections.sections_of(findings))
+    conclude(findings, folder, flags)
+
+
+def conclude(
+    findings: Findings,
+    folder: Path,
+    flags: Flags,
+    *,
+    already_said: Sequence[str] = (),
+    stopped: str | None = None,
+    is_gate: bool = True,
+) -> NoReturn:
+    from mcq_robust.report import files, sections, terminal
+
+    for flag, name in (("junit", "junit.xml"), ("markdown", "summary.md")):
+        if flags.get(flag) and (folder / name).is_file():
+            files.write_file(flags[flag], (folder / name).read_bytes())
+    if flags["as_json"]:
+        print_json(findings.summary())
+    elif not stopped or any(cell.statuses["answered"] for cell in findings.cells):
+        terminal.show(sections.sections_of(findings), Console(highlight=False))
+        click.echo(printable(f"Report: {folder / 'report.html'}"))
+    for note in findings.notes:
+        if note not in already_said:
+            log.warning(note)
+    if stopped:
+        raise Stopped(stopped)
+    sys.exit(_EXIT_CODES[overall(findings.checks)] if is_gate else 0)

@@ -1,0 +1,1 @@
+"""Findings for people: the terminal, the HTML page, figures, tables and files for CI."""

@@ -1,0 +1,257 @@
+"""Accuracy and position: what they mean, and their tables."""
+
+from collections.abc import Iterator, Sequence
+
+from mcq_robust.core.text import counted
+from mcq_robust.core.types import STATUSES
+from mcq_robust.diagnostics.cells import BIASED, CellFinding
+from mcq_robust.diagnostics.findings import Findings
+from mcq_robust.report.document import Section, Table
+from mcq_robust.report.sections import position_figures
+from mcq_robust.report.wording import ABSENT, Names, band, interval, listed, number, p_value, points
+from mcq_robust.stats.pull import prefix_size
+from mcq_robust.stats.verdict import MOST_UNANSWERED, OTHER_LEVEL
+
+
+def section(findings: Findings, names: Names) -> Section:
+    cells = [cell for cell in findings.cells if cell.key.condition.n]
+    tables = [_statuses(findings.cells, names)] if findings.cells else []
+    if not cells:
+        return Section(tables=tables)
+    models = dict.fromkeys(cell.key.model for cell in cells)
+    sentences = [" ".join(_meaning([cell for cell in cells if cell.key.model == model], names)) for model in models]
+    if (tested := sum(cell.holm_p is not None for cell in cells)) > 1:
+        holding = sum(cell.bias_holds for cell in cells)
+        sentences.append(
+            f"{tested} cells were tested. After Holm's correction, {holding or 'none'} of them show{'s' * (holding < 2)} a position bias."
+        )
+    if findings.gates:
+        sentences = []  # the gate's own words stand: a fixed-sample verdict is not valid where a gate chose to stop
+    return Section(
+        sentences, position_figures.figures(cells, names), [*_tables(cells, names, bool(findings.gates)), *tables]
+    )
+
+
+def _strength(cell: CellFinding) -> tuple[int, float]:
+    return -BIASED.index(cell.place.verdict or ""), cell.place.excess or 0.0
+
+
+def _meaning(cells: Sequence[CellFinding], names: Names) -> Iterator[str]:
+    yield f"{names.model(cells[0].key.model)}:"
+    drops = [cell for cell in cells if cell.drop.value is not None and not cell.key.condition.filler]
+    if drops:
+        last = max(drops, key=lambda cell: (cell.key.condition.n, cell.drop.value))
+        first = min(
+            (cell for cell in cells if cell.key.but(n=last.key.condition.n) == last.key),
+            key=lambda cell: cell.key.condition.n,
+        )
+        where = f" ({condition})" if (condition := names.condition(last.key)) else ""
+        yield (
+            f"Accuracy {'falls' if last.drop.is_above(0) else 'goes'} from {number(first.accuracy.value)} at N={first.key.condition.n} "
+            f"to {number(last.accuracy.value)} at N={last.key.condition.n}{where}."
+        )
+    yield from _position_meaning(cells, names)
+    for cell in cells:
+        if cell.label and cell.label.verdict in BIASED and cell.bias_holds:
+            liking = (
+                "both places and numbers"
+                if cell.place.verdict in BIASED
+                else "certain numbers, wherever they stand, and not a place"
+            )
+            yield f"With shuffled labels ({names.cell(cell.key, 'labels')}) it likes {liking}."
+            break
+    else:
+        if any(cell.label and cell.label.verdict not in BIASED and cell.bias_holds for cell in cells):
+            yield "With shuffled labels the liking follows the place, and not the number."
+    if heats := [cell for cell in cells if cell.without_gold and cell.without_gold.p_value * len(cells) <= 0.01]:
+        yield f"In lists without the right answer it favours the start ({names.cell(heats[0].key)})."
+    if switches := [cell for cell in cells if cell.bias_holds and cell.pull_shift.is_above(0)]:
+        yield f"Its pull is stronger on harder items ({names.cell(switches[0].key)}: {interval(switches[0].pull_shift, '+.2f')})."
+    if open_cells := [
+        cell for cell in cells if cell.place.unanswered_could_change_verdict and cell.place.verdict != "inconclusive"
+    ]:
+        yield f"Its unanswered replies could change the verdict at {listed((f'({names.cell(cell.key)})' for cell in open_cells), 2)}."
+
+
+def _position_meaning(cells: Sequence[CellFinding], names: Names) -> Iterator[str]:
+    flagged = [cell for cell in cells if cell.place.verdict in BIASED]
+    if holding := [cell for cell in flagged if cell.bias_holds]:
+        worst = max(holding, key=_strength)
+        place, where = worst.place, names.cell(worst.key)
+        if place.verdict == "biased":
+            is_reading = place.p_values["fifths"] <= OTHER_LEVEL
+            how = (
+                "its accuracy depends on where the right answer stands"
+                if is_reading
+                else "its errors favour some other part of the list"
+            )
+            yield f"It shows no prefix collapse, but {how} ({where})."
+            return
+        k = prefix_size(place.list_size)
+        share = (sum(place.distribution.chosen[:k]) - sum(place.distribution.right[:k])) / (
+            sum(place.distribution.chosen) - sum(place.distribution.right)
+        )
+        opening = (
+            "It shows prefix collapse"
+            if place.verdict == "collapse"
+            else "It leans to early options, short of a collapse"
+        )
+        start = "the first option" if k == 1 else f"the first {k} options"
+        calls = " in its single calls" if worst.key.solver.startswith(("vote", "tournament")) else ""
+        yield f"{opening}: {share:.0%} of its errors{calls} go to {start} of {place.list_size} ({where})."
+        return
+    unread = [cell for cell in cells if cell.unanswered > MOST_UNANSWERED * (cell.trials - cell.statuses["failed"])]
+    unclear = [cell for cell in cells if cell.place.verdict == "inconclusive" and cell not in unread]
+    if any(cell.place.verdict == "tracking" for cell in cells):
+        yield f"No prefix collapse{' where it can be judged' if unread or unclear else ''}: its errors do not favour early positions."
+    if flagged:
+        yield f"{counted(len(flagged), 'cell')} hint{'s' * (len(flagged) == 1)} at a bias, which may be chance among so many cells."
+    if unread:
+        yield f"In {len(unread)} of {counted(len(cells), 'cell')}, too many replies gave no answer for a verdict."
+    if unclear:
+        yield f"In {len(unclear)} of {counted(len(cells), 'cell')}, there are too few trials for a verdict."
+
+
+def _start(cell: CellFinding, names: Names) -> list[str]:
+    return [names.model(cell.key.model), names.condition(cell.key) or ABSENT, str(cell.key.condition.n or ABSENT)]
+
+
+def _tables(cells: Sequence[CellFinding], names: Names, is_gated: bool) -> Iterator[Table]:
+    start = ["Model", "Condition", "N"]
+    yield Table(
+        "results",
+        "Accuracy and verdict",
+        [
+            *start,
+            "Accuracy [95%]",
+            "Chance",
+            "Competence",
+            "Drop from smallest N",
+            "ΔPFI10",
+            "KS",
+            "Entropy",
+            "Pull",
+            "Verdict",
+            "Holm p",
+        ],
+        [
+            [
+                *(
+                    *_start(cell, names),
+                    interval(cell.accuracy),
+                    number(cell.chance, ".2g"),
+                    number(cell.competence.value),
+                    points(cell.drop),
+                ),
+                *(
+                    number(cell.place.delta_pfi10.value, "+.2f"),
+                    number(cell.place.ks.value),
+                    number(cell.place.entropy.value),
+                ),
+                *(number(cell.place.pull.value, "+.2f"), cell.place.verdict or ABSENT, p_value(cell.holm_p)),
+            ]
+            for cell in cells
+        ],
+        text_columns=2,
+        terminal=(1, 2, 3, 7, 8, 9, 10, *([] if is_gated else [11])),
+        note="Accuracy is over all trials that got a reply. The drop is paired, in points. Pull is 0 for a model that is blind to "
+        "position, and 1 when every error goes to the first tenth of the list."
+        + " A gate stopped this run, so its own decision stands, and the verdicts here only describe."
+        * is_gated,
+    )
+    views = [(cell, "place", cell.place) for cell in cells] + [
+        (cell, "label", cell.label) for cell in cells if cell.label
+    ]
+    yield Table(
+        "positions",
+        "Position diagnostics",
+        [
+            *start,
+            "By",
+            "Mean position",
+            "ΔPFI10",
+            "KS",
+            "KS if blind",
+            "Entropy",
+            "Entropy if blind",
+            "Pull",
+            "RStd",
+            "Verdict",
+        ],
+        [
+            [
+                *(*_start(cell, names), by if view.list_size == cell.key.condition.n else f"{by} of {view.list_size}"),
+                *(
+                    number(view.mean_position.value, ".1f"),
+                    interval(view.delta_pfi10, "+.2f"),
+                    number(view.ks.value, ".3f"),
+                    band(view.ks_null),
+                ),
+                *(
+                    number(view.entropy.value, ".3f"),
+                    band(view.entropy_null),
+                    interval(view.pull, "+.2f"),
+                    number(view.rstd, ".3f"),
+                    view.verdict or ABSENT,
+                ),
+            ]
+            for cell, by, view in views
+        ],
+        text_columns=2,
+        note='"If blind" is the 95% band of a position-blind model with the same errors. For vote and tournament these are '
+        "of the single calls that showed the right answer.",
+    )
+    if heats := [(cell, cell.without_gold) for cell in cells if cell.without_gold]:
+        rows = [
+            [
+                *_start(cell, names),
+                str(each.list_size),
+                f"{each.calls:,}",
+                interval(each.pull, "+.2f"),
+                p_value(each.p_value),
+            ]
+            for cell, each in heats
+        ]
+        yield Table(
+            "heats",
+            "Calls without the right answer, against uniform",
+            [*start, "Options", "Calls", "Pull", "p"],
+            rows,
+            2,
+        )
+    if levels := sorted({level.level for cell in cells for level in cell.by_level}):
+        rows = []
+        for cell in cells:
+            own = {
+                level.level: f"{number(level.accuracy.value)} / {number(level.pull.value, '+.2f')}"
+                for level in cell.by_level
+            }
+            rows.append(
+                [*_start(cell, names), *(own.get(level, ABSENT) for level in levels), interval(cell.pull_shift, "+.2f")]
+            )
+        columns = [*start, *(f"Level {level}" for level in levels), "Pull, harder less easier"]
+        yield Table("levels", "Accuracy / pull by difficulty level", columns, rows, 2)
+
+
+def _statuses(cells: Sequence[CellFinding], names: Names) -> Table:
+    shown = [status for status in STATUSES if status == "answered" or any(cell.statuses[status] for cell in cells)]
+    rows = [
+        [
+            *_start(cell, names),
+            f"{cell.trials:,}",
+            *(f"{cell.statuses[status]:,}" for status in shown),
+            interval(cell.accuracy),
+            interval(cell.accuracy_answered),
+        ]
+        for cell in cells
+    ]
+    is_worth_showing = len(shown) > 1 and len(cells) <= 40
+    return Table(
+        "statuses",
+        "What came of each trial",
+        ["Model", "Condition", "N", "Trials", *shown, "Accuracy", "Among the answered"],
+        rows,
+        text_columns=2,
+        terminal=tuple(range(1, 4 + len(shown))) if is_worth_showing else (),
+        note="The answered trials are a selected subset, so their accuracy can flatter a model.",
+    )

@@ -1,0 +1,111 @@
+"""The public functions. Each works in a notebook, where an event loop is already running."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from mcq_robust.core.errors import InputError, log
+from mcq_robust.report.bill import bill_lines
+from mcq_robust.run.estimate import Forecast
+from mcq_robust.run.journal import Journal
+from mcq_robust.run.runner import Controls
+from mcq_robust.study import logs, presets, running
+from mcq_robust.study.result import Result
+
+PathLike = str | os.PathLike[str]
+ModelLike = str | Mapping[str, Any] | Callable[[str], Any]
+
+
+def scale(
+    n: int | Sequence[int] = (4, 10, 50, 100),
+    *,
+    model: ModelLike | Sequence[ModelLike] = (),
+    dataset: PathLike = "ko-spelling",
+    pool: PathLike | None = None,
+    lang: str | None = None,
+    env: str | Sequence[str] = (),
+    trials: int = 300,
+    solver: str | Sequence[str] = "direct",
+    seed: int = 0,
+    base_url: str | None = None,
+    concurrency: int | None = None,
+    out: PathLike | None = None,
+    max_calls: int | None = None,
+    max_cost: float | None = None,
+    yes: bool = False,
+) -> Result:
+    """Runs `mcq-robust scale`, and writes its run folder.
+
+    A model is a name, a mapping with the keys of an experiment file's `[[models]]`, or a function from a prompt to
+    a reply. Raises InputError for bad input, and Stopped when work is left.
+    """
+    grid = presets.given(
+        n=n if isinstance(n, int) else list(map(int, n)),
+        dataset=os.fspath(dataset),
+        pool=pool and os.fspath(pool),
+        lang=lang,
+        env=env,
+        trials=trials,
+        solver=solver,
+    )
+    datasets = running.Datasets(seed)
+    loaded = datasets.of(presets.experiment_of(grids=[grid], seed=seed).grids[0])
+    named = (
+        [model]
+        if isinstance(model, str | Mapping) or callable(model)
+        else list(model) or presets.default_models(loaded)
+    )
+    functions = {function_name(each): each for each in named if callable(each)}
+    tables = [
+        {"name": function_name(each)} if callable(each) else {"name": each} if isinstance(each, str) else dict(each)
+        for each in named
+    ]
+    models = [presets.model_table(table, base_url=base_url, concurrency=concurrency) for table in tables]
+    experiment = presets.experiment_of(grids=[grid], models=models, seed=seed)
+    controls = Controls(max_calls=max_calls, max_cost=max_cost, functions=functions)
+    study = running.Study("scale", experiment, datasets, Path(out) if out else None, controls)
+    if functions and out is None:
+        study.out = running.unused_folder(study.folder)
+    return Result(running.finish(study, approval(yes)), study.folder)
+
+
+def function_name(function: Callable[..., Any]) -> str:
+    return f"py/{getattr(function, '__name__', type(function).__name__)}"
+
+
+def approval(yes: bool) -> Callable[[Forecast, bool], None]:
+    def approve(forecast: Forecast, needs_yes: bool) -> None:
+        log.warning("\n".join(bill_lines(forecast)))
+        if needs_yes and not yes:
+            raise InputError("This run may cost more than $5. Pass yes=True, or max_cost.")
+
+    return approve
+
+
+def diagnose(frame: pd.DataFrame | PathLike, *, answer_base: int | None = None, out: PathLike | None = None) -> Result:
+    """The position diagnostics of another harness's results: a DataFrame or a file of `model, item, n, gold, chosen`.
+
+    A report is written only if `out` is given.
+    """
+    source = presets.experiment_of(grids=[presets.given(answer_base=answer_base)]).grids[0]
+    inputs = [] if isinstance(frame, pd.DataFrame) else [Path(frame)]
+    findings = (
+        logs.diagnose_frame(frame, source) if isinstance(frame, pd.DataFrame) else logs.diagnose_file(inputs[0], source)
+    )
+    if out is None:
+        return Result(findings, None)
+    from mcq_robust.report import files, sections
+
+    folder = logs.report_folder(findings, Path(out), *inputs)
+    files.write_report(folder, findings, sections.sections_of(findings))
+    return Result(findings, folder)
+
+
+def load_run(path: PathLike) -> Result:
+    """Opens a run folder and reads its replies again. It makes no calls, needs no key and writes nothing."""
+    folder = logs.run_folder(Path(path))
+    with Journal(folder) as journal:
+        return Result(running.findings_of(journal)[0], folder)

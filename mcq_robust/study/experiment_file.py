@@ -1,0 +1,127 @@
+"""Experiment files. Paths in one are relative to the file."""
+
+import os
+import re
+import tomllib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import msgspec.inspect
+import tomli_w
+from msgspec.structs import replace
+
+from mcq_robust.composer.datasets import bundled_datasets
+from mcq_robust.core.errors import InputError, unknown
+from mcq_robust.core.experiment import FORMAT, Experiment, Grid, ModelSpec
+from mcq_robust.readers.decoding import read_text
+
+FILE = "experiment.toml"
+
+
+def read_experiment(path: Path) -> Experiment:
+    try:
+        table = tomllib.loads(read_text(path))
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path}: this is not valid TOML. {error}") from None
+    if isinstance(table.get("format"), int) and table["format"] > FORMAT:
+        raise InputError(
+            f"{path} has format {table['format']}, newer than this version's {FORMAT}. Upgrade mcq-robust."
+        )
+    experiment = validated(table, lambda key: f"{path}, {key}" if key else str(path))
+    for section in ("models", "grids"):
+        if not getattr(experiment, section):
+            raise InputError(f"{path} needs at least one [[{section}]] table.")
+    return moved(experiment, path.parent, Path())
+
+
+def validated(table: dict[str, Any], name_of: Callable[[str], str]) -> Experiment:
+    """`name_of` turns a key such as `grids[0].n` into the place that the user would know it by."""
+    try:
+        experiment = msgspec.convert(_checked(table, msgspec.inspect.type_info(Experiment), "", name_of), Experiment)
+    except msgspec.ValidationError as error:
+        cause, _, key = str(error).partition(" - at `$.")
+        raise InputError(f"{name_of(key.rstrip('`'))}: {cause.replace(' | null', '')}.") from None
+    for index, grid in enumerate(experiment.grids):
+        if sum(map(bool, (grid.pad_tokens, grid.pad_chars, grid.pad_like_n))) > 1:
+            raise InputError(f"{name_of(f'grids[{index}].pad_chars')}: give the padding's length in one way only.")
+        for key in ("filler", "side", "perturb", "labels", "solver"):
+            if not getattr(grid, key):
+                raise InputError(f"{name_of(f'grids[{index}].{key}')}: the list is empty.")
+    return experiment
+
+
+def _checked(value: Any, kind: msgspec.inspect.Type, key: str, name_of: Callable[[str], str]) -> Any:
+    """Names an unknown key or word with the nearest valid one, and takes a lone value for a list of one."""
+    match kind:
+        case msgspec.inspect.UnionType(types=types) if value is not None:
+            return _checked(
+                value, next(each for each in types if not isinstance(each, msgspec.inspect.NoneType)), key, name_of
+            )
+        case msgspec.inspect.StructType(fields=fields) if isinstance(value, dict):
+            known = {field.name: field.type for field in fields}
+            for name in value:
+                if name not in known:
+                    raise unknown("key", name, known, place=name_of(key))
+            return {
+                name: _checked(entry, known[name], f"{key}.{name}".lstrip("."), name_of)
+                for name, entry in value.items()
+            }
+        case msgspec.inspect.VarTupleType(item_type=item):
+            entries = value if isinstance(value, list | tuple) else [value]
+            return [_checked(entry, item, f"{key}[{index}]", name_of) for index, entry in enumerate(entries)]
+        case msgspec.inspect.LiteralType(values=allowed) if isinstance(value, str) and value not in allowed:
+            raise unknown("value", value, map(str, allowed), place=name_of(key))
+    return value
+
+
+def moved(experiment: Experiment, old: Path, new: Path) -> Experiment:
+    """The experiment whose paths were relative to `old`, with them relative to `new`."""
+
+    def path(text: str) -> str:
+        try:
+            return Path(os.path.relpath((old / text).resolve(), new.resolve())).as_posix()
+        except ValueError:  # another drive, on Windows
+            return (old / text).resolve().as_posix()
+
+    def function(reference: str) -> str:
+        file, colon, name = reference.rpartition(":")
+        return f"{path(file)}:{name}" if colon and (old / file).is_file() else reference
+
+    def model(spec: ModelSpec) -> ModelSpec:
+        provider, _, rest = spec.name.partition("/")
+        is_folder = provider == "hf" and (old / rest).is_dir()
+        name = f"py/{function(rest)}" if provider == "py" else f"hf/{path(rest)}" if is_folder else spec.name
+        return spec if name == spec.name else replace(spec, name=name, label=spec.label or spec.name)
+
+    def grid(each: Grid) -> Grid:
+        dataset = each.dataset if each.dataset in bundled_datasets() else path(each.dataset)
+        if dataset != each.dataset and dataset in bundled_datasets():
+            dataset = f"./{dataset}"
+        return replace(
+            each, dataset=dataset, pool=each.pool and path(each.pool), prompt=each.prompt and path(each.prompt)
+        )
+
+    stability = experiment.stability
+    return replace(
+        experiment,
+        plugin_dirs=tuple(map(path, experiment.plugin_dirs)),
+        grids=tuple(map(grid, experiment.grids)),
+        stability=stability and replace(stability, similarity=function(stability.similarity)),
+        **{role: tuple(map(model, getattr(experiment, role))) for role in ("models", "generators", "judges")},
+    )
+
+
+def toml_of(experiment: Experiment) -> str:
+    table = {"format": FORMAT, **msgspec.to_builtins(experiment)}
+    try:
+        text = tomli_w.dumps(table)
+    except TypeError:
+        return "# This run's extra_body holds a null, which TOML cannot. Repeat the run with its own command.\n"
+    text = re.sub(
+        r"\[\n((?:    [^{\n]*,\n)+)\]",
+        lambda match: f"[{' '.join(line.strip() for line in match[1].splitlines()).rstrip(',')}]",
+        text,
+    )
+    return f"# Repeat this run with: mcq-robust run {FILE}\n{text}"

@@ -1,0 +1,166 @@
+"""The perturbation suite, for a chatbot that is a Python function."""
+
+import os
+import tempfile
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from statistics import fmean
+from typing import Any, TypeVar
+
+import pandas as pd
+
+from mcq_robust.composer.datasets import assemble
+from mcq_robust.core.errors import InputError, log
+from mcq_robust.core.types import RERUN
+from mcq_robust.diagnostics.findings import Findings
+from mcq_robust.diagnostics.stability import Judging
+from mcq_robust.language import refusals
+from mcq_robust.perturb.similarity import similarity_named
+from mcq_robust.readers.items import Reading
+from mcq_robust.readers.queries import query_item
+from mcq_robust.run.runner import Controls
+from mcq_robust.study import presets, running
+from mcq_robust.study.api import approval, function_name
+
+K = TypeVar("K", bound=Hashable)
+
+
+@dataclass(frozen=True)
+class PerturbationResult:
+    """One query under one operator."""
+
+    original_query: str
+    perturbed_query: str
+    perturbation_name: str
+    similarity: float
+    refusal_changed: bool
+    metadata: dict[str, Any]
+    original_answer: str
+    perturbed_answer: str
+    error: bool
+    """Whether the bot raised on either query. Such a pair scores 0."""
+
+
+@dataclass(frozen=True)
+class RobustnessReport:
+    consistency_score: float
+    semantic_stability: float
+    refusal_stability: float
+    accuracy_degradation: float | None
+    passed: bool
+    failures: list[str]
+    """Why it did not pass."""
+    similarity: str
+    per_segment: dict[str, float]
+    """Mean similarity by operator."""
+    segments: pd.DataFrame = field(repr=False, compare=False)
+    """Counts, metrics and intervals by operator, category and language."""
+    results: list[PerturbationResult] = field(repr=False)
+
+
+def aggregate_by_segment(
+    results: Iterable[PerturbationResult], segment_key: Callable[[PerturbationResult], K]
+) -> dict[K, float]:
+    """The mean similarity in each segment."""
+    scores: dict[K, list[float]] = {}
+    for result in results:
+        scores.setdefault(segment_key(result), []).append(result.similarity)
+    return {segment: fmean(values) for segment, values in scores.items()}
+
+
+class RobustnessRunner:
+    """Asks a chatbot each query as it is, again, and under each operator that applies to it."""
+
+    def __init__(
+        self,
+        chatbot_answer: Callable[[str], Any],
+        is_refusal: Callable[[str], bool] | None = None,
+        semantic_threshold: float = 0.75,
+        consistency_target: float = 0.80,
+        seed: int = 0,
+        *,
+        similarity: str | Callable[[str, str], float] = "lexical",
+        concurrency: int = 1,
+        out: str | os.PathLike[str] | None = None,
+    ) -> None:
+        """`similarity` is "lexical", "embed" or a function of two answers.
+
+        With `out`, replies are kept in that folder with a report, and a later run reuses them: give a changed bot a
+        new folder. Without it, nothing is kept.
+        """
+        if not callable(chatbot_answer):
+            raise InputError("chatbot_answer must be a function from a query to its answer.")
+        self._bot, self._seed, self._concurrency, self._out = chatbot_answer, seed, concurrency, out
+        scorer = (
+            similarity_named(similarity)
+            if isinstance(similarity, str)
+            else similarity_named(function_name(similarity), similarity)
+        )
+        self._judging = Judging(scorer, is_refusal or refusals.is_refusal)
+        named = similarity if isinstance(similarity, str) else None
+        self._stability = presets.given(
+            semantic_threshold=semantic_threshold, consistency_target=consistency_target, similarity=named
+        )
+
+    def run(
+        self, queries: Iterable[str | Mapping[str, Any]], perturbation_names: Sequence[str] | None = None
+    ) -> RobustnessReport:
+        """A query is a string, or a mapping with `query`, an optional `gold`, and any metadata."""
+        listed = [queries] if isinstance(queries, str | Mapping) else list(queries)
+        items = [query_item(query, f"queries[{index}]") for index, query in enumerate(listed)]
+        operators = [perturbation_names] if isinstance(perturbation_names, str) else perturbation_names
+        if not items or (operators is not None and not len(operators)):
+            raise InputError("There is nothing to test: give at least one query and one perturbation.")
+        name = function_name(self._bot)
+        experiment = presets.experiment_of(
+            grids=[{"dataset": "queries", **presets.perturb_grid("full", list(operators or ()), None)}],
+            models=[{"name": name, "concurrency": self._concurrency}],
+            stability=self._stability,
+            seed=self._seed,
+        )
+        datasets = running.Datasets(self._seed)
+        datasets.put(experiment.grids[0], assemble("queries", Reading("query", items), (), None, log.warning))
+        with tempfile.TemporaryDirectory() as scratch:
+            controls = Controls(functions={name: self._bot})
+            study = running.Study("perturb", experiment, datasets, Path(self._out or scratch), controls, self._judging)
+            findings = running.finish(study, approval(yes=False), write=self._out is not None)
+        return _report(findings, [item.question for item in items])
+
+
+def _report(findings: Findings, order: Sequence[str]) -> RobustnessReport:
+    finding, pairs = findings.stability[0], findings.frames["pairs"]
+    metrics = finding.metrics
+    consistency, semantic, refusal = (
+        each.value for each in (metrics.consistency_score, metrics.semantic_stability, metrics.refusal_stability)
+    )
+    if consistency is None or semantic is None or refusal is None:
+        raise InputError("None of these perturbations applies to any of these queries, so there is nothing to measure.")
+    columns = [
+        "original_query",
+        "perturbed_query",
+        "operator",
+        "similarity",
+        "refusal_changed",
+        "metadata",
+        "original_answer",
+        "perturbed_answer",
+        "is_error",
+    ]
+    rank = {query: index for index, query in reversed(list(enumerate(order)))}
+    rows = sorted(pairs.loc[pairs.operator != RERUN, columns].to_numpy().tolist(), key=lambda row: rank[row[0]])
+    results = [PerturbationResult(*row) for row in rows]
+    return RobustnessReport(
+        consistency_score=consistency,
+        semantic_stability=semantic,
+        refusal_stability=refusal,
+        accuracy_degradation=metrics.accuracy_degradation.value,
+        passed=all(check.decision == "pass" for check in findings.checks),
+        failures=[check.message for check in findings.checks if check.decision != "pass"],
+        similarity=finding.similarity,
+        per_segment=aggregate_by_segment(results, lambda result: result.perturbation_name),
+        segments=pd.json_normalize(findings.summary()["stability"][0]["segments"], sep="_").rename(
+            columns=lambda name: name.removeprefix("metrics_").removesuffix("_value")
+        ),
+        results=results,
+    )

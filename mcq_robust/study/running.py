@@ -1,0 +1,231 @@
+"""One way through every experiment: items, plan, calls, table, findings, report."""
+
+import functools
+import itertools
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from mcq_robust.composer.datasets import content_of, load_dataset
+from mcq_robust.core.design import Design
+from mcq_robust.core.errors import InputError, Stopped, log
+from mcq_robust.core.experiment import Experiment, Source, Stability
+from mcq_robust.core.hashing import digest
+from mcq_robust.core.plugins import bundled
+from mcq_robust.core.text import counted
+from mcq_robust.core.types import Dataset
+from mcq_robust.diagnostics import gate
+from mcq_robust.diagnostics.findings import Findings
+from mcq_robust.diagnostics.of_run import findings_of_run
+from mcq_robust.diagnostics.stability import Judging
+from mcq_robust.models import endpoints
+from mcq_robust.perturb import embeddings
+from mcq_robust.perturb.similarity import similarity_named
+from mcq_robust.run import journal as journal_file
+from mcq_robust.run.budget import CAUTIOUS_PRICE
+from mcq_robust.run.estimate import Forecast, forecast
+from mcq_robust.run.journal import Journal
+from mcq_robust.run.plan import Plan, make_plan
+from mcq_robust.run.runner import Controls, Runner, check_controls
+from mcq_robust.run.state import Progress
+from mcq_robust.run.table import RunTable, load_table
+from mcq_robust.study import experiment_file
+
+UNASKED_DOLLARS = 5.0
+
+
+class Datasets:
+    """Reads each dataset once, and keeps what there was to say of it."""
+
+    def __init__(self, seed: int) -> None:
+        self._seed = seed
+        self.notes: list[str] = []
+        self._loaded: dict[str, Dataset] = {}
+
+    def of(self, source: Source) -> Dataset:
+        if (key := self._key(source)) not in self._loaded:
+            self._loaded[key] = load_dataset(source, self._seed, self.notes.append)
+        return self._loaded[key]
+
+    def put(self, source: Source, dataset: Dataset) -> None:
+        """For data that lives in no file."""
+        self._loaded[self._key(source)] = dataset
+
+    @staticmethod
+    def _key(source: Source) -> str:
+        return digest([getattr(source, name) for name in Source.__struct_fields__])
+
+
+@dataclass
+class Study:
+    command: str
+    experiment: Experiment
+    datasets: Datasets
+    out: Path | None = None
+    controls: Controls = field(default_factory=Controls)
+    judging: Judging | None = None
+
+    @functools.cached_property
+    def folder(self) -> Path:
+        """The default depends on the items and the seed alone, so that a larger design pays for nothing twice."""
+        items = sorted({digest(list(map(content_of, self.datasets.of(grid).items))) for grid in self.experiment.grids})
+        return self.out or Path("runs") / f"{self.command.replace(' ', '-')}-{digest(items, self.experiment.seed)[:8]}"
+
+    def _plan(self, journal: Journal) -> Plan:
+        experiment = self.experiment
+        datasets = [self.datasets.of(grid) for grid in experiment.grids]
+        plan = make_plan(self.command, experiment, datasets, journal, self.datasets.notes, self.controls.functions)
+        check_controls(plan, self.controls)
+        _check_analyses(plan.design, has_own_judging=self.judging is not None)
+        return plan
+
+    def _open(self, *, write: bool) -> Journal:
+        """A folder is made only once nothing is left that could refuse the run."""
+        return Journal(self.folder, write=write) if (self.folder / journal_file.FILE).exists() else Journal(None)
+
+    def forecast(self) -> tuple[Forecast, Design]:
+        with self._open(write=False) as journal:
+            plan = self._plan(journal)
+            return forecast(
+                plan, journal, batched=self.controls.batch, with_errors=self.controls.retry_errors
+            ), plan.design
+
+    @contextmanager
+    def ready(self, approve: Callable[[Forecast, bool], None]) -> Iterator[tuple[Plan, Journal, dict[str, str | None]]]:
+        """`approve` is shown a vendor's likely bill, and whether it needs a yes. It raises to refuse."""
+        with self._open(write=True) as found:
+            plan = self._plan(found)
+            remote = [each for each in (*plan.design.models, *plan.design.rewriters) if each.endpoint]
+            keys = {each.fingerprint: endpoints.key_of(each) for each in remote}
+            if any(each.vendor for each in remote):
+                expected = forecast(plan, found, batched=self.controls.batch, with_errors=self.controls.retry_errors)
+                costs = [bill.expected for bill in expected.bills if bill.responder.vendor and bill.calls]
+                is_large = None in costs or sum(filter(None, costs)) > UNASKED_DOLLARS
+                approve(expected, is_large and self.controls.max_cost is None)
+            if found.folder:
+                yield plan, found, keys
+                return
+        with Journal(self.folder, write=True) as journal:
+            yield plan, journal, keys
+
+    def run(self, plan: Plan, journal: Journal, keys: dict[str, str | None], progress: Progress) -> str | None:
+        """Makes the calls. Gives the reason why work is left, if it was stopped."""
+        self._warn(plan.design, journal)
+        stored = replace(plan.design, experiment=_as_stored(plan.design, self.folder))
+        journal.save_design(stored, plan.snapshots)
+        if self.controls.retry_errors:
+            table = load_table(journal)
+            for model in (*stored.models, *stored.rewriters):
+                cells = [index for index, cell in enumerate(stored.cells) if cell.model == model.label]
+                journal.set_aside(
+                    model.fingerprint, table.calls.call[table.calls.is_cut & table.calls.cell.isin(cells)]
+                )
+        settings = self.experiment.gate
+        watch = functools.partial(gate.watcher, settings) if settings else None
+        return Runner(plan, journal, self.controls, progress, watch).run(keys)
+
+    def _warn(self, design: Design, journal: Journal) -> None:
+        for note in design.notes:
+            log.warning(note)
+        earlier = journal.design()
+        if earlier and {(cell.id, cell.trials) for cell in earlier.cells} != {
+            (cell.id, cell.trials) for cell in design.cells
+        }:
+            log.warning(
+                f"This replaces the report of another design in {self.folder}. Its replies are kept, and reused where they "
+                "match: its own command brings it back with no calls."
+            )
+        unpriced = [model.label for model in (*design.models, *design.rewriters) if model.price is None]
+        if unpriced and self.controls.max_cost is not None:
+            log.warning(
+                f"The price of {', '.join(unpriced)} is unknown, so --max-cost counts a high one: ${CAUTIOUS_PRICE.input:g} and "
+                f"${CAUTIOUS_PRICE.output:g} for a million tokens in and out. Give the real one with --price IN,OUT."
+            )
+
+
+def _check_analyses(design: Design, *, has_own_judging: bool) -> None:
+    """An analysis that cannot run must say so before the calls are paid for."""
+    experiment, cells = design.experiment, design.cells
+    if experiment.gate and not any(cell.condition.n for cell in cells):
+        raise InputError("The position gate needs a dataset with options.")
+    if (experiment.stability or experiment.gap) and len({cell.condition.perturbation is None for cell in cells}) < 2:
+        raise InputError('[stability] and [gap] compare a question with its variants: give `perturb` as ["none", ...].')
+    if experiment.stability and not has_own_judging:
+        similarity_named(experiment.stability.similarity).scores(["a"], ["a"])
+    if experiment.gap:
+        if experiment.gap.embeddings:
+            embeddings.encoder()
+        for name in {*experiment.gap.held_out, *experiment.gap.families} - {model.label for model in design.models}:
+            raise InputError(f"--held-out or --family names {name}, which is none of the models.")
+
+
+def _as_stored(design: Design, folder: Path) -> Experiment:
+    """With the endpoints and plugin folders that were only implied, and with paths that start from the run folder."""
+    experiment = design.experiment
+    resolved = {each.spec.name + each.label: each for each in (*design.models, *design.rewriters)}
+    roles = {}
+    for role in ("models", "generators", "judges"):
+        responders = [resolved[spec.name + (spec.label or spec.name)] for spec in getattr(experiment, role)]
+        roles[role] = tuple(
+            each.spec if each.vendor or each.spec.base_url else replace(each.spec, base_url=each.endpoint)
+            for each in responders
+        )
+    implied = [
+        name for name in ("fillers", "perturbations") if Path(name).is_dir() and Path(name).resolve() != bundled(name)
+    ]
+    experiment = replace(experiment, plugin_dirs=tuple(dict.fromkeys([*implied, *experiment.plugin_dirs])), **roles)
+    return experiment_file.moved(experiment, Path(), folder)
+
+
+def findings_of(journal: Journal, judging: Judging | None = None) -> tuple[Findings, RunTable]:
+    table = load_table(journal)
+    settings = experiment_file.moved(table.design.experiment, journal.folder or Path(), Path()).stability or Stability()
+    findings = findings_of_run(table, judging or Judging(similarity_named(settings.similarity)))
+    if findings.work_left:
+        unfinished = f"{counted(findings.work_left, 'trial')} of this run {'is' if findings.work_left == 1 else 'are'} not done. The figures are of the others."
+        findings.notes.insert(0, unfinished)
+        if findings.stability:
+            findings.checks.append(gate.Check("run", "finished", "undecided", unfinished.rstrip(".")))
+    return findings, table
+
+
+def write_run_report(journal: Journal, findings: Findings, table: RunTable) -> None:
+    from mcq_robust.report import browser, files, sections
+
+    assert journal.folder
+    files.write_file(journal.folder / experiment_file.FILE, experiment_file.toml_of(table.design.experiment))
+    files.write_report(
+        journal.folder, findings, sections.sections_of(findings), browser.browse(table, journal, findings)
+    )
+
+
+def why_stopped(reason: str | None, findings: Findings) -> str | None:
+    """None when no work is left, even if a limit was touched on the way."""
+    if not findings.work_left:
+        return None
+    failed = sum(cell.statuses["failed"] for cell in findings.cells)
+    return reason or (f"{counted(failed, 'trial')} met passing faults until the retries ran out." if failed else None)
+
+
+def finish(study: Study, approve: Callable[[Forecast, bool], None], *, write: bool = True) -> Findings:
+    """Runs a study for a Python caller."""
+    with study.ready(approve) as (plan, journal, keys):
+        reason = study.run(plan, journal, keys, Progress())
+        findings, table = findings_of(journal, study.judging)
+        if write:
+            write_run_report(journal, findings, table)
+    for note in findings.notes:
+        if note not in plan.design.notes:
+            log.warning(note)
+    if reason := why_stopped(reason, findings):
+        raise Stopped(f"{reason} The replies so far are in {study.folder}, and the same call resumes the run.")
+    return findings
+
+
+def unused_folder(folder: Path) -> Path:
+    """For a function in memory: nothing can tell whether it is still the one whose replies a folder holds."""
+    names = (folder.with_name(f"{folder.name}-{number}") for number in itertools.count(1))
+    return next(name for name in names if not name.exists())
