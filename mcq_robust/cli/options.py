@@ -167,6 +167,7 @@ controls = together(
     out,
     as_json,
 )
+checkers = listed("--checker", "checkers", metavar="NAME,...", help="In place of the language's own; or none.")
 for_ci = together(
     click.option("--junit", type=PATH, metavar="FILE", help="Also write the JUnit XML here."),
     click.option("--markdown", type=PATH, metavar="FILE", help="Also write the Markdown summary here."),

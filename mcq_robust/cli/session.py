@@ -1,6 +1,6 @@
 """From a command's flags to a study, and from its findings to the screen and the exit code."""
 
-import json
+import functools
 import sys
 from collections.abc import Sequence
 from contextlib import redirect_stdout
@@ -18,7 +18,9 @@ from mcq_robust.core.text import counted, printable
 from mcq_robust.core.types import Dataset
 from mcq_robust.diagnostics.findings import Findings
 from mcq_robust.diagnostics.gate import overall
-from mcq_robust.report.bill import bill_lines
+from mcq_robust.report.bill import bill_lines, bill_summary
+from mcq_robust.cli.output import print_json
+from mcq_robust.run.table import RunTable
 from mcq_robust.report.wording import dollars
 from mcq_robust.run.estimate import Forecast
 from mcq_robust.run.runner import Controls
@@ -53,61 +55,64 @@ class Session:
         names = flags["models"] or default_models
         if not names:
             raise InputError(f"{self._command} needs a model. Give one with --model, such as --model py/bot.py:answer.")
-        settings = picked(flags, ModelSpec) | ({"check_usage": False} if flags["no_usage_check"] else {})
-        # Sampling settings are for the models under test. A generator or a judge shares only the way to the server.
-        access = {name: value for name, value in settings.items() if name in _ENDPOINT}
-        roles = {
-            "models": [presets.model_table({"name": name}, **settings) for name in names],
-            **{
-                role: [presets.model_table({"name": name}, **access) for name in flags.get(role, ())]
-                for role in ("generators", "judges")
-            },
-        }
-        if flags["base_url"] and not any("base_url" in table for tables in roles.values() for table in tables):
-            raise InputError(
-                "--base-url is for openai/, anthropic/ and google/ models. Add one, such as --model openai/ID."
-            )
         experiment = presets.experiment_of(
-            grids=list(grids), seed=flags["seed"], plugin_dirs=flags["plugin_dirs"], **roles, **sections
+            grids=list(grids), seed=flags["seed"], plugin_dirs=flags["plugin_dirs"], **model_tables(flags, names), **sections
         )
         carry_out(self._command, experiment, self.datasets, flags)
 
 
+def model_tables(flags: Flags, names: Sequence[str]) -> dict[str, list[Table]]:
+    """The models, generators and judges, as an experiment file would give them."""
+    settings = picked(flags, ModelSpec) | ({"check_usage": False} if flags["no_usage_check"] else {})
+    # Sampling settings are for the models under test. A generator or a judge shares only the way to the server.
+    access = {name: value for name, value in settings.items() if name in _ENDPOINT}
+    roles = {"models": [presets.model_table({"name": name}, **settings) for name in names]}
+    for role in ("generators", "judges"):
+        roles[role] = [presets.model_table({"name": name}, **access) for name in flags.get(role, ())]
+    if flags["base_url"] and not any("base_url" in table for tables in roles.values() for table in tables):
+        raise InputError("--base-url is for openai/, anthropic/ and google/ models. Add one, such as --model openai/ID.")
+    return roles
+
+
+def controls_of(flags: Flags) -> Controls:
+    return Controls(**{name: flags[name] for name in ("max_calls", "max_cost", "batch", "scheduler", "retry_errors")})
+
+
 def carry_out(command: str, experiment: Experiment, datasets: running.Datasets, flags: Flags) -> NoReturn:
-    controls = Controls(
-        **{name: flags[name] for name in ("max_calls", "max_cost", "batch", "scheduler", "retry_errors")}
-    )
-    study = running.Study(command, experiment, datasets, flags["out"], controls)
+    study = running.Study(command, experiment, datasets, flags["out"], controls_of(flags))
     if flags["dry_run"]:
-        _dry_run(study, as_json=flags["as_json"])
-    progress = Progress()
+        dry_run(study, as_json=flags["as_json"])
+    findings, table, stopped = execute(study, flags, Progress())
+    conclude(findings, study.folder, flags, already_said=table.design.notes, stopped=stopped)
+
+
+def execute(
+    study: running.Study, flags: Flags, progress: Progress, *, with_report: bool = True
+) -> tuple[Findings, RunTable, str | None]:
+    """Makes the calls. The last of the three is why work is left, if any is."""
+    approve = functools.partial(_approve, is_granted=flags["yes"])
     # A user's function or plugin may print, and standard output is the result's alone.
-    with (
-        redirect_stdout(sys.stderr),
-        study.ready(lambda bill, needs_yes: _approve(bill, needs_yes and not flags["yes"])) as (plan, journal, keys),
-    ):
+    with redirect_stdout(sys.stderr), study.ready(approve) as (plan, journal, keys):
         with shown(progress):
             reason = study.run(plan, journal, keys, progress)
         findings, table = running.findings_of(journal)
         try:
-            running.write_run_report(journal, findings, table)
+            if with_report:
+                running.write_run_report(journal, findings, table)
         except Stopped as error:
             raise Stopped(reason or str(error)) from None
     cost = "an unknown cost" if progress.has_unknown_cost else dollars(progress.cost)
-    reused = (
-        f" {counted(progress.reused, 'trial')} came from the journal; for a model that has changed, use a new --out."
-        * bool(progress.reused)
-    )
-    click.echo(f"Made {counted(progress.calls, 'call')}, for {cost}.{reused}", err=True)
-    conclude(
-        findings, study.folder, flags, already_said=plan.design.notes, stopped=running.why_stopped(reason, findings)
-    )
+    said = f"Made {counted(progress.calls, 'call')}, for {cost}."
+    if progress.reused:
+        said += f" {counted(progress.reused, 'trial')} came from the journal; for a changed model, use a new --out."
+    click.echo(said, err=True)
+    return findings, table, running.why_stopped(reason, findings)
 
 
-def _approve(forecast: Forecast, must_ask: bool) -> None:
+def _approve(forecast: Forecast, needs_yes: bool, *, is_granted: bool) -> None:
     for line in bill_lines(forecast):
         click.echo(printable(line), err=True)
-    if not must_ask:
+    if is_granted or not needs_yes:
         return
     try:
         is_approved = bool(sys.stdin and sys.stdin.isatty()) and click.confirm("Go on?", err=True)
@@ -119,50 +124,17 @@ def _approve(forecast: Forecast, must_ask: bool) -> None:
         )
 
 
-def _dry_run(study: running.Study, *, as_json: bool) -> NoReturn:
+def dry_run(study: running.Study, *, as_json: bool) -> NoReturn:
     with redirect_stdout(sys.stderr):
         forecast, design = study.forecast()
     for note in design.notes:
         log.warning(note)
     if as_json:
-        bills = [
-            {
-                "model": bill.responder.label,
-                "calls": round(bill.calls),
-                "input_tokens": round(bill.input_tokens),
-                "cost": bill.expected,
-            }
-            for bill in forecast.bills
-        ]
-        costs = [bill.expected for bill in forecast.bills]
-        totals = {
-            name: sum(round(getattr(bill, name)) for bill in forecast.bills) for name in ("calls", "input_tokens")
-        }
-        cost = None if None in costs else sum(filter(None, costs))
-        print_json(
-            {
-                **totals,
-                "cost": cost,
-                "token_unit": forecast.unit,
-                "cells": len(design.cells),
-                "models": bills,
-                "sample_prompt": forecast.sample_prompt,
-            }
-        )
+        print_json(bill_summary(forecast) | {"cells": len(design.cells)})
     else:
-        click.echo(
-            printable(
-                "\n".join(
-                    ["A sample prompt:", "", forecast.sample_prompt, "", *bill_lines(forecast), "Nothing was sent."]
-                )
-            )
-        )
+        lines = ["A sample prompt:", "", forecast.sample_prompt, "", *bill_lines(forecast), "Nothing was sent."]
+        click.echo(printable("\n".join(lines)))
     sys.exit(0)
-
-
-def print_json(value: object) -> None:
-    """In ASCII, which is valid JSON whatever the terminal's encoding."""
-    click.echo(json.dumps(value, indent=1, allow_nan=False))
 
 
 def conclude_log(findings: Findings, flags: Flags, *inputs: Path) -> NoReturn:

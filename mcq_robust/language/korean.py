@@ -14,6 +14,8 @@ class Morpheme(NamedTuple):
     tag: str
     start: int
     end: int
+    is_known: bool
+    """Whether Kiwi's dictionary has it."""
 
 
 @functools.cache
@@ -24,12 +26,28 @@ def kiwi() -> Any:
     return Kiwi(num_workers=-1, load_multi_dict=False)
 
 
-def analyze(sentences: Sequence[str], *, saisiot: bool | None = None) -> list[list[Morpheme]]:
-    """Tags lose their conjugation class (VV-I is VV). With `saisiot`, a compound's ㅅ is a morpheme, Z_SIOT."""
-    return [
-        [Morpheme(token.form, token.tag.partition("-")[0], token.start, token.end) for token in tokens]
-        for tokens in kiwi().tokenize(list(sentences), saisiot=saisiot)
-    ]
+_analyses: dict[tuple[str, bool], list[Morpheme]] = {}
+_MOST_KEPT = 200_000
+
+
+def analyze(sentences: Sequence[str], *, saisiot: bool = False) -> list[list[Morpheme]]:
+    """Tags lose their conjugation class (VV-I is VV). With `saisiot`, a compound's ㅅ is a morpheme, Z_SIOT.
+
+    Results are kept. A batch uses every core, so analyze many sentences here before asking for each one's `morphemes`.
+    """
+    if len(_analyses) > max(_MOST_KEPT, 4 * len(sentences)) and len(sentences) > 1:
+        _analyses.clear()
+    if new := [sentence for sentence in dict.fromkeys(sentences) if (sentence, saisiot) not in _analyses]:
+        for sentence, tokens in zip(new, kiwi().tokenize(new, saisiot=saisiot or None), strict=True):
+            _analyses[sentence, saisiot] = [
+                Morpheme(token.form, token.tag.partition("-")[0], token.start, token.end, not token.oov)
+                for token in tokens
+            ]
+    return [_analyses[sentence, saisiot] for sentence in sentences]
+
+
+def morphemes(sentence: str, *, saisiot: bool = False) -> list[Morpheme]:
+    return analyze([sentence], saisiot=saisiot)[0]
 
 
 def log_likelihoods(sentences: Sequence[str]) -> list[float]:

@@ -126,7 +126,7 @@ def _substitution(text: str, match: re.Match[str], other: str, lang: str) -> Edi
 
 def korean_substitutions(text: str, replacement: Callable[[korean.Morpheme], str | None]) -> list[Edit]:
     """For nouns and adverbs that open a word and are followed by nothing but a particle."""
-    morphemes = korean.analyze([text])[0]
+    morphemes = korean.morphemes(text)
     free = {word.start(): word.end() for word in free_words(text)}
     edits = []
     for morpheme, following in zip(morphemes, [*morphemes[1:], None], strict=True):

@@ -23,3 +23,18 @@ def bill_lines(forecast: Forecast) -> Iterator[str]:
     known = sum(filter(None, costs))
     total = dollars(known) if None not in costs else f"unknown (at least {dollars(known)})" if known else "unknown"
     yield f"In all: {counted(round(sum(bill.calls for bill in forecast.bills)), 'call')} left to make. Estimated cost: {total}."
+
+
+def bill_summary(forecast: Forecast) -> dict[str, object]:
+    bills, costs = forecast.bills, [bill.expected for bill in forecast.bills]
+    return {
+        "calls": sum(round(bill.calls) for bill in bills),
+        "input_tokens": sum(round(bill.input_tokens) for bill in bills),
+        "cost": None if None in costs else sum(filter(None, costs)),
+        "token_unit": forecast.unit,
+        "models": [
+            {"model": bill.responder.label, "calls": round(bill.calls), "input_tokens": round(bill.input_tokens), "cost": cost}
+            for bill, cost in zip(bills, costs, strict=True)
+        ],
+        "sample_prompt": forecast.sample_prompt,
+    }

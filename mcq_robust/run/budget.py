@@ -17,7 +17,7 @@ class Budget:
     def __init__(self, max_calls: int | None, max_cost: float | None, progress: Progress, stop: StopSignal) -> None:
         self._max_calls, self._max_cost = max_calls, max_cost
         self._progress, self._stop = progress, stop
-        self._spent = self._held = 0.0
+        self._held = 0.0
         self._in_flight = 0
         self._settled = asyncio.Event()
         self._largest: dict[str, tuple[float, int]] = {}
@@ -29,7 +29,7 @@ class Budget:
         return (responder.price or CAUTIOUS_PRICE).of(tokens * ratio, output, batched=batched)
 
     def _fits(self, cost: float) -> bool:
-        return self._max_cost is None or self._spent + self._held + cost <= self._max_cost
+        return self._max_cost is None or self._progress.charged + self._held + cost <= self._max_cost
 
     def _refusal(self, responder: Responder, tokens: int, *, batched: bool = False) -> str | None:
         """Why a call cannot go even alone. A first call goes if its input fits, since its output is not known."""
@@ -88,6 +88,6 @@ class Budget:
         ratio, longest = self._largest.get(responder.fingerprint, (0.0, 0))
         self._largest[responder.fingerprint] = max(ratio, inputs / max(tokens, 1)), max(longest, outputs)
         cost = (responder.price or CAUTIOUS_PRICE).of(inputs, outputs, batched=reply.batched)
-        self._spent += cost
+        self._progress.charged += cost
         self._progress.cost += cost if responder.price else 0.0
         self._progress.has_unknown_cost |= responder.price is None

@@ -22,6 +22,8 @@ class Progress:
     calls: int = 0
     retries: int = 0
     cost: float = 0.0
+    charged: float = 0.0
+    """What counts against --max-cost, where an unknown price is taken as a high one."""
     has_unknown_cost: bool = False
     activity: str = ""
 

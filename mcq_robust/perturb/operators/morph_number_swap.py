@@ -62,7 +62,7 @@ def _korean(text: str) -> list[Edit]:
     countable = lexicon("ko").countable
     edits = korean_substitutions(text, lambda noun: f"{noun.form}들" if noun.form in countable else None)
     edits = [edit for edit in edits if not re.search("들(?:$|이[야에]|입|인)", edit.text)]
-    morphemes = korean.analyze([text])[0]
+    morphemes = korean.morphemes(text)
     for noun, suffix in zip(morphemes, morphemes[1:], strict=False):
         particle = re.match(r"\w*", text[suffix.end :])
         if (

@@ -78,7 +78,7 @@ def _korean(sentence: str) -> str | None:
     )
     if not clause or clause["verb"] not in lexicon("ko").passivizable:
         return None
-    morphemes = korean.analyze([sentence])[0]
+    morphemes = korean.morphemes(sentence)
     before_verb = [part for part in morphemes if part.end <= clause.end("thing")]
     if not all(part.tag in ("NNG", "NNP", "NP", "MM", "XSN", "JKS", "JX", "JKG") for part in before_verb):
         return None

@@ -34,7 +34,7 @@ def perturb(text: str, lang: str, rng: random.Random) -> str | None:
 
 def _scrambled(text: str, rng: random.Random) -> str | None:
     """Swaps two neighbouring one-word phrases whose particles mark their roles, in a sentence of one clause."""
-    morphemes = korean.analyze([text])[0]
+    morphemes = korean.morphemes(text)
     if sum(morpheme.tag in ("VV", "VA", "XSV", "XSA", "VCP") for morpheme in morphemes) != 1:
         return None
     words = list(re.finditer(r"\S+", text))

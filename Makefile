@@ -1,0 +1,36 @@
+PYTHON ?= python3
+BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
+
+.PHONY: run test lint datasets
+
+run: .venv/.installed
+	$(BIN)/mcq-robust scale --n 4,10,50,100
+
+test: .venv/.installed-test
+	$(BIN)/python -m pytest -n auto
+
+lint: .venv/.installed-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# Needs Hunspell and its dictionaries: see docs/datasets.md.
+datasets: .venv/.installed
+	for d in datasets/*-spelling; do \
+		$(BIN)/mcq-robust dataset build $$d/candidates/pairs*.jsonl --pool $$d/candidates/pool.txt \
+			--reading $$d/readings/reading-1.csv --reading $$d/readings/reading-2.csv \
+			--about $$d/candidates/about.md --out $$d || exit; \
+	done
+
+.venv/pyvenv.cfg:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed. Name one: make PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+
+.venv/.installed: pyproject.toml | .venv/pyvenv.cfg
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check -e .
+	@touch $@
+
+.venv/.installed-%: pyproject.toml | .venv/pyvenv.cfg
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check -e '.[$*]'
+	@touch $@ .venv/.installed

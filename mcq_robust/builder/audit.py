@@ -1,0 +1,142 @@
+"""Finds what would make a dataset's numbers wrong: duplicates, second errors, shortcuts and mislabelled options."""
+
+import bisect
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+from msgspec import Struct
+from scipy import special
+
+from mcq_robust.builder.checking import Ballot
+from mcq_robust.builder.edits import edits_between, error_count
+from mcq_robust.composer.distractors import Distractors
+from mcq_robust.core.types import Dataset, Estimate, Trial
+from mcq_robust.stats import intervals
+
+SHORTCUT_MARGIN = 0.05
+MOST_OF_ONE_KIND, MOST_OF_ONE_ERROR = 0.20, 0.03
+SUSPECT_RATIO, SUSPECT_LEVEL = 3.0, 0.01
+
+_SURFACE_FEATURES: dict[str, Callable[[str], float]] = {
+    "length": len,
+    "word count": lambda text: len(text.split()),
+    "closing punctuation": lambda text: not text[-1].isalnum(),
+    "digits": lambda text: sum(map(str.isdigit, text)),
+    "opening capital": lambda text: text[0].isupper(),
+}
+
+
+class Problem(Struct, frozen=True):
+    kind: str
+    text: str
+    detail: str = ""
+
+
+class Shortcut(Struct, frozen=True):
+    """How often this feature alone picks the right answer over one distractor. Chance is 0.5."""
+
+    env: str
+    feature: str
+    wins: Estimate
+    is_usable: bool
+
+
+class Suspect(Struct, frozen=True):
+    text: str
+    shown: int
+    """In trials that ended in a wrong answer."""
+    picked: int
+    expected: float
+    p_value: float
+    """Corrected for the number of distractors."""
+
+
+class Audit(Struct, frozen=True):
+    dataset: str
+    items: int
+    checkers: list[str]
+    duplicates: list[Problem]
+    second_errors: list[Problem]
+    imbalances: list[Problem]
+    shortcuts: list[Shortcut]
+    suspects: list[Suspect]
+    notes: list[str]
+
+
+def clean_sentences(dataset: Dataset) -> list[str]:
+    return sorted({*dataset.pool, *(item.wrong[0] for item in dataset.items)}) if dataset.shape == "pair" else []
+
+
+def duplicates(dataset: Dataset) -> Iterator[Problem]:
+    """Rows that repeat exactly are left out on reading, and the notes count them."""
+    texts = [item.question or item.answer for item in dataset.items] + list(dataset.pool)
+    families = Distractors(dataset).families
+    for family in {families.of(row) for row in range(len(dataset.items))}:
+        if len(family) > 1:
+            first, *others = sorted(texts[row] for row in family)
+            yield Problem("same or alike", first, " | ".join(others[:3]))
+    errors = {item.answer for item in dataset.items}
+    yield from (Problem("both error and clean", text) for text in clean_sentences(dataset) if text in errors)
+
+
+def second_errors(dataset: Dataset, ballots: Sequence[Ballot]) -> Iterator[Problem]:
+    for item in dataset.items if dataset.shape == "pair" else ():
+        if error_count(edits := edits_between(item.answer, item.wrong[0])) > 1:
+            yield Problem("more than one edit", item.answer, " | ".join(edit.wrong for edit in edits))
+    for text in clean_sentences(dataset):
+        flags = [(ballot.name, spans[0]) for ballot in ballots if (spans := ballot.flags.get(text))]
+        if flags:
+            detail = "; ".join(f"{name}: {text[span.start : span.end]}" for name, span in flags)
+            yield Problem("flagged though listed as clean", text, detail)
+
+
+def imbalances(dataset: Dataset) -> Iterator[Problem]:
+    if dataset.shape != "pair":
+        return
+    kinds = Counter(item.kind for item in dataset.items if item.kind)
+    errors = Counter(edits_between(item.answer, item.wrong[0])[0].wrong.strip(".,?!") for item in dataset.items)
+    for name, counts, most in (("kind", kinds, MOST_OF_ONE_KIND), ("error", errors, MOST_OF_ONE_ERROR)):
+        for text, count in counts.most_common():
+            if count > max(1, most * len(dataset.items)):
+                yield Problem(f"one {name} over {most:.0%}", text, f"{count / len(dataset.items):.0%} of the rows")
+
+
+def shortcuts(dataset: Dataset) -> Iterator[Shortcut]:
+    if dataset.shape not in ("pair", "choices"):
+        return
+    shared = {"full": [item.wrong[0] for item in dataset.items], "easy": dataset.pool} if dataset.shape == "pair" else {"full": []}
+    for env, distractors in ((env, texts) for env, texts in shared.items() if texts or env == "full"):
+        for name, feature in _SURFACE_FEATURES.items():
+            values = sorted(map(feature, distractors))
+            wins = [
+                _share_below(feature(item.answer), values or sorted(map(feature, item.wrong)))
+                for item in dataset.items
+                if item.wrong
+            ]
+            estimate = intervals.mean(wins, range(len(wins)), bounds=(0, 1))
+            is_usable = estimate.is_above(0.5 + SHORTCUT_MARGIN) or estimate.is_below(0.5 - SHORTCUT_MARGIN)
+            yield Shortcut(env, name, estimate, is_usable)
+
+
+def _share_below(value: float, ordered: Sequence[float]) -> float:
+    """A tie counts as half."""
+    return (bisect.bisect_left(ordered, value) + bisect.bisect_right(ordered, value)) / (2 * len(ordered))
+
+
+def suspects(errors: Iterable[tuple[Dataset, Trial, int]]) -> list[Suspect]:
+    """Takes each wrong answer with its position. By chance, it falls on any of the N-1 distractors alike."""
+    shown, picked, expected = Counter[str](), Counter[str](), dict[str, float]()
+    for dataset, trial, chosen in errors:
+        picked[dataset.texts[trial.options[chosen - 1]]] += 1
+        for place, option in enumerate(trial.options, 1):
+            if place != trial.gold:
+                text = dataset.texts[option]
+                shown[text] += 1
+                expected[text] = expected.get(text, 0.0) + 1 / (len(trial.options) - 1)
+    found = []
+    for text, count in picked.items():
+        # Far in the tail, the binomial at the mean chance bounds a sum of unequal chances (Hoeffding 1956).
+        p_value = min(1.0, len(shown) * float(special.bdtrc(count - 1, shown[text], min(1, expected[text] / shown[text]))))
+        if count >= SUSPECT_RATIO * expected[text] and p_value <= SUSPECT_LEVEL:
+            found.append(Suspect(text, shown[text], count, expected[text], p_value))
+    return sorted(found, key=lambda suspect: (suspect.p_value, suspect.text))

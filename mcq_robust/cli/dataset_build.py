@@ -1,0 +1,90 @@
+"""The steps of `dataset build`. Whatever can be refused is, before any checker runs or any model is paid."""
+
+import shlex
+import sys
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import redirect_stdout
+from pathlib import Path
+
+import click
+
+from mcq_robust.builder.candidates import read_candidates
+from mcq_robust.builder.checking import Checker, default_checkers, stored_ballot
+from mcq_robust.cli import output, session
+from mcq_robust.cli.options import Flags
+from mcq_robust.core.errors import InputError, Stopped
+from mcq_robust.core.text import counted, printable
+from mcq_robust.readers.decoding import read_text
+from mcq_robust.report.datasets import card_section
+from mcq_robust.run.state import Progress
+from mcq_robust.run.table import RunTable
+from mcq_robust.study import building, running
+
+_RECORDED = ("pool", "agreement", "checkers", "verdicts", "reading", "inject", "about", "lang", "encoding", "models", "seed", "plugin_dirs")
+
+
+def build_dataset(files: Sequence[Path], flags: Flags) -> None:
+    candidates = read_candidates(files, session.source_of(flags), flags["inject"], flags["seed"])
+    sentences, lang = candidates.sentences, candidates.lang
+    if path := flags["list_sentences"]:
+        count = building.write_sentence_list(candidates, path, flags["seed"])
+        click.echo(printable(f"Wrote {counted(count, 'sentence')} to {path}. Fill in `verdict` with ok, error or doubt."), err=True)
+        return
+    folder = flags["out"] or Path("runs", f"dataset-{files[0].name.partition('.')[0]}")
+    building.check_folder(folder)
+    for path in (path for path in (*files, flags["pool"]) if path and Path(path).resolve() in [(folder / name).resolve() for name in building.FILES]):
+        raise InputError(f"--out {folder} would overwrite the input {path}. Choose another folder.")
+    about = read_text(flags["about"]) if flags["about"] else ""
+    stored = [stored_ballot(path, is_reading=name == "reading") for name in ("verdicts", "reading") for path in flags[name]]
+    names = [name for name in flags["checkers"] or default_checkers(lang) if name != "none"]
+    _check_voters([*names, *(ballot.name for ballot in stored), *flags["models"]], flags)
+    models = building.ModelCheckers(session.model_tables(flags, flags["models"])["models"], lang, folder, session.controls_of(flags))
+    with redirect_stdout(sys.stderr):
+        checkers = [Checker(name, lang, flags["plugin_dirs"]) for name in names]
+    if flags["dry_run"] and models.models:
+        session.dry_run(models.study(sentences), as_json=flags["as_json"])
+    if flags["dry_run"]:
+        click.echo(f"{counted(len(sentences), 'sentence')} to check, and no model to pay. Nothing was written.", err=True)
+        return
+    progress = Progress()
+
+    def carry_out(study: running.Study) -> RunTable:
+        _, table, stopped = session.execute(study, flags, progress, with_report=False)
+        if stopped:
+            raise Stopped(stopped)
+        return table
+
+    with redirect_stdout(sys.stderr):
+        ballots = [checker.ballot(sentences) for checker in checkers] + stored
+    ballots += models.ballots(sentences, carry_out) if models.models else []
+    card = building.build(candidates, ballots, flags["agreement"], folder, about, _command(files, flags, folder))
+    notes = [
+        f"{each.name} has no vote on {counted(each.not_voted, 'sentence')}. A row that needs its vote is dropped."
+        for each in card.checkers
+        if each.not_voted
+    ]
+    output.show(card, card_section(card), notes, as_json=flags["as_json"])
+    if not card.pairs:
+        raise InputError(f"No pair was kept. {folder / 'dropped.jsonl'} gives the reason for each.")
+    click.echo(printable(f"Card: {folder / 'README.md'}. Use it with --dataset {folder}"), err=flags["as_json"])
+
+
+def _check_voters(names: Sequence[str], flags: Flags) -> None:
+    for name in (name for name, count in Counter(names).items() if count > 1):
+        raise InputError(f"Two checkers are named {name}, and would count as two votes. Remove or rename one.")
+    for name in (name for name in flags["models"] if name.startswith(("sim/", "baseline/"))):
+        raise InputError(f"{name} cannot proofread. Name a real model.")
+    if len(names) < (2 if flags["agreement"] == "covered" else 1):
+        raise InputError("Agreement needs more checkers. Add one with --checker, --verdicts or --model.")
+
+
+def _command(files: Sequence[Path], flags: Flags, folder: Path) -> str:
+    """For the card. How a model's server is reached is left out, since a card is passed on."""
+    words = ["mcq-robust", "dataset", "build", *(file.as_posix() for file in files)]
+    for name in _RECORDED:
+        flag = {"checkers": "checker", "models": "model", "plugin_dirs": "plugin-dir"}.get(name, name)
+        for value in filter(None, flags[name] if isinstance(flags[name], tuple) else [flags[name]]):
+            words += [f"--{flag}", value.as_posix() if isinstance(value, Path) else str(value)]
+    words += [word for field, column in flags["columns"].items() for word in ("--column", f"{field}={column}")]
+    return shlex.join([*words, "--out", folder.as_posix()])

@@ -1,0 +1,168 @@
+"""Builds a dataset's folder from its candidates, and audits any dataset."""
+
+import json
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from mcq_robust.builder import audit, card, checking, model_checker
+from mcq_robust.builder.agreement import Row, Rule, decide
+from mcq_robust.builder.candidates import Candidates
+from mcq_robust.builder.checking import Ballot, Checker
+from mcq_robust.composer.datasets import assemble, load_dataset
+from mcq_robust.core.errors import InputError, log
+from mcq_robust.core.experiment import Source
+from mcq_robust.core.hashing import digest, shuffled
+from mcq_robust.core.types import Dataset, Item, Trial
+from mcq_robust.diagnostics.signature import signature
+from mcq_robust.language.difficulty import difficulty_scores, quartile_levels
+from mcq_robust.readers import verdicts
+from mcq_robust.readers.items import Reading
+from mcq_robust.report import exports
+from mcq_robust.report.datasets import CARD_MARK, card_markdown
+from mcq_robust.report.files import write_file
+from mcq_robust.run.journal import Journal
+from mcq_robust.run.runner import Controls
+from mcq_robust.run.table import RunTable, load_table
+from mcq_robust.study import logs, presets, running
+
+FILES = ("pairs.jsonl", "pool.txt", "dropped.jsonl", "README.md")
+CALLS = "calls"
+"""The folder, inside the dataset's, that keeps the replies of models used as checkers."""
+
+
+def check_folder(folder: Path) -> None:
+    """Only an earlier build may be replaced."""
+    readme = folder / "README.md"
+    is_a_build = readme.is_file() and readme.read_bytes().startswith(CARD_MARK.encode())
+    for path in (folder / name for name in FILES if (folder / name).exists() and not is_a_build):
+        raise InputError(f"--out {folder} would overwrite {path}, which no build wrote. Choose another folder.")
+
+
+def write_sentence_list(candidates: Candidates, path: Path, seed: int) -> int:
+    """Shuffled and without labels, so that it also serves for a blind reading."""
+    if path.exists():
+        raise InputError(f"{path} exists, and may hold verdicts. Name a new file.")
+    frame = pd.DataFrame({"text": shuffled(candidates.sentences, seed, "sentence list")})
+    write_file(path, exports.csv_bytes(frame.reindex(columns=verdicts.COLUMNS)))
+    return len(frame)
+
+
+@dataclass(frozen=True)
+class ModelCheckers:
+    """Their calls are an experiment like any other, so they resume and obey budgets."""
+
+    models: Sequence[presets.Table]
+    lang: str
+    folder: Path
+    controls: Controls
+
+    def study(self, sentences: Sequence[str], name: str = "sentences") -> running.Study:
+        grid = {"dataset": name, "queries": True, "prompt": str(model_checker.PROMPT)}
+        experiment = presets.experiment_of(grids=[grid], models=list(self.models))
+        datasets = running.Datasets(experiment.seed)
+        items = [Item("", self.lang, "", sentence) for sentence in sentences]
+        datasets.put(experiment.grids[0], assemble(name, Reading("query", items), (), None, log.warning))
+        return running.Study("dataset build", experiment, datasets, self.folder / CALLS / name, self.controls)
+
+    def ballots(self, sentences: Sequence[str], carry_out: Callable[[running.Study], RunTable]) -> list[Ballot]:
+        good, bad = checking.KNOWN_GOOD.get(self.lang, []), checking.KNOWN_BAD.get(self.lang, [])
+        for ballot in _ballots_of(carry_out(self.study([*good, *bad], "known"))) if good else ():
+            checking.require_trust(ballot.name, ballot.flags, good, bad)
+        return list(_ballots_of(carry_out(self.study(sentences))))
+
+
+def _ballots_of(table: RunTable) -> Iterator[Ballot]:
+    for index, cell in enumerate(table.design.cells):
+        items, rows = table.materials.datasets[cell.dataset].items, table.trials[table.trials.cell == index]
+        flags = {
+            items[number].question: model_checker.flags_of(items[number].question, answer) if status == "answered" else None
+            for number, status, answer in zip(rows["index"], rows.status, rows.answer, strict=True)
+        }
+        served = sorted(set(table.calls.served[table.calls.cell == index]) - {""})
+        yield Ballot(cell.model, f"model {', '.join(served) or cell.model}", flags)
+
+
+def build(candidates: Candidates, ballots: Sequence[Ballot], rule: Rule, folder: Path, about: str, command: str) -> card.Card:
+    pairs, pool = decide(candidates, ballots, rule)
+    kept = [row for row in pairs if not row.stage]
+    scores = difficulty_scores([row.correct for row in kept], candidates.lang) if kept else []
+    records = [
+        {"error": row.error, "correct": row.correct, "kind": row.kind, "level": level, "score": score, "lang": candidates.lang}
+        | _vote_fields(row)
+        for row, score, level in zip(kept, scores, quartile_levels(scores) if kept else [], strict=True)
+    ]
+    dropped = [
+        {"error": row.error, "correct": row.correct, "kind": row.kind, "stage": row.stage, "reason": row.reason}
+        | _vote_fields(row)
+        | {"correct_votes": row.correct_votes}
+        for row in (*pairs, *pool)
+        if row.stage
+    ]
+    clean, sentences = [row.correct for row in pool if not row.stage], candidates.sentences
+    facts = card.Card(
+        name=folder.resolve().name,
+        lang=candidates.lang,
+        rule=rule,
+        signature=signature(candidates=digest(sentences)[:8], kept=digest([row.error for row in kept], clean)[:8], agreement=rule),
+        pairs=len(kept),
+        pool=len(clean),
+        injected=sum(row.is_injected for row in kept),
+        attrition=card.attrition_table(pairs, pool),
+        checkers=card.checkers_used(ballots, sentences),
+        agreement=card.agreement_table(ballots, sentences),
+        difficulty_weights=card.weights_of(candidates.lang),
+    )
+    # The card goes first: it marks the folder as a build's, so that one cut short can be run again.
+    write_file(folder / "README.md", card_markdown(facts, about, command))
+    write_file(folder / "pool.txt", "".join(f"{sentence}\n" for sentence in clean))
+    for name, rows in (("pairs.jsonl", records), ("dropped.jsonl", dropped)):
+        write_file(folder / name, "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows))
+    return facts
+
+
+def _vote_fields(row: Row) -> dict[str, object]:
+    injected = {"injected": True} if row.is_injected else {}
+    return {"checked_as": row.checked_as, "strict": row.strict, "votes": row.votes, **injected}
+
+
+def audit_dataset(source: Source, runs: Sequence[Path], checkers: Sequence[str], plugin_dirs: Sequence[str]) -> audit.Audit:
+    notes: list[str] = []
+    dataset = load_dataset(source, 0, notes.append)
+    ballots, sentences = [], audit.clean_sentences(dataset)
+    for name in (checkers or checking.default_checkers(dataset.lang)) if sentences else ():
+        try:
+            ballots.append(Checker(name, dataset.lang, plugin_dirs).ballot(sentences))
+        except InputError as error:
+            if checkers:
+                raise
+            notes.append(f"{name} was not used. {error}")
+    return audit.Audit(
+        dataset=dataset.name,
+        items=len(dataset.items),
+        checkers=[ballot.name for ballot in ballots],
+        duplicates=sorted(audit.duplicates(dataset), key=lambda problem: problem.text),
+        second_errors=list(audit.second_errors(dataset, ballots)),
+        imbalances=list(audit.imbalances(dataset)),
+        shortcuts=list(audit.shortcuts(dataset)),
+        suspects=audit.suspects(error for run in dict.fromkeys(runs) for error in _wrong_answers(run, dataset, notes)),
+        notes=notes,
+    )
+
+
+def _wrong_answers(run: Path, dataset: Dataset, notes: list[str]) -> Iterator[tuple[Dataset, Trial, int]]:
+    with Journal(logs.run_folder(run)) as journal:
+        table = load_table(journal)
+        design, trials = table.design, table.trials
+        own = {name: each for name, each in table.materials.datasets.items() if not set(each.texts).isdisjoint(dataset.texts)}
+        if not own:
+            raise InputError(f"{run} is not a run on {dataset.name}: none of its options is in it.")
+        if simulated := [model.label for model in design.models if model.simulated]:
+            notes.append(f"{run}: the picks of {', '.join(simulated)} are simulated, and were left out.")
+        wrong = trials[(trials.chosen > 0) & (trials.chosen != trials.gold)]
+        for index, number, chosen in wrong[["cell", "trial", "chosen"]].to_numpy().tolist():
+            cell = design.cells[index]
+            if cell.dataset in own and cell.model not in simulated:
+                yield own[cell.dataset], journal.record(cell, number).trial, chosen
