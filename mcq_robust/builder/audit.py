@@ -104,7 +104,11 @@ def imbalances(dataset: Dataset) -> Iterator[Problem]:
 def shortcuts(dataset: Dataset) -> Iterator[Shortcut]:
     if dataset.shape not in ("pair", "choices"):
         return
-    shared = {"full": [item.wrong[0] for item in dataset.items], "easy": dataset.pool} if dataset.shape == "pair" else {"full": []}
+    shared = (
+        {"full": [item.wrong[0] for item in dataset.items], "easy": dataset.pool}
+        if dataset.shape == "pair"
+        else {"full": []}
+    )
     for env, distractors in ((env, texts) for env, texts in shared.items() if texts or env == "full"):
         for name, feature in _SURFACE_FEATURES.items():
             values = sorted(map(feature, distractors))
@@ -136,7 +140,9 @@ def suspects(errors: Iterable[tuple[Dataset, Trial, int]]) -> list[Suspect]:
     found = []
     for text, count in picked.items():
         # Far in the tail, the binomial at the mean chance bounds a sum of unequal chances (Hoeffding 1956).
-        p_value = min(1.0, len(shown) * float(special.bdtrc(count - 1, shown[text], min(1, expected[text] / shown[text]))))
+        p_value = min(
+            1.0, len(shown) * float(special.bdtrc(count - 1, shown[text], min(1, expected[text] / shown[text])))
+        )
         if count >= SUSPECT_RATIO * expected[text] and p_value <= SUSPECT_LEVEL:
             found.append(Suspect(text, shown[text], count, expected[text], p_value))
     return sorted(found, key=lambda suspect: (suspect.p_value, suspect.text))

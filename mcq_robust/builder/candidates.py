@@ -52,7 +52,9 @@ def read_candidates(files: Sequence[Path], source: Source, kinds: Sequence[str],
     if not pairs and not plain:
         raise InputError(f"{files[0]} holds no sentences.")
     pool = read_sentences(Path(source.pool), source.encoding) if source.pool else []
-    lang = language_code(source.lang or "") or detect.language_of(" ".join([*(pair.error for pair in pairs[:500]), *plain[:500]]))
+    lang = language_code(source.lang or "") or detect.language_of(
+        " ".join([*(pair.error for pair in pairs[:500]), *plain[:500]])
+    )
     if plain and lang not in INJECTORS:
         raise InputError(f"Errors can be injected in {', '.join(INJECTORS)} only, and not in {lang}. Give pairs.")
     if kinds and not plain:

@@ -9,9 +9,9 @@ from mcq_robust.builder.edits import Span
 from mcq_robust.builder.kinds import CLASS_OF, CLASSES
 from mcq_robust.core import plugins
 from mcq_robust.core.errors import InputError, log, unknown
+from mcq_robust.core.hashing import digest
 from mcq_robust.core.text import counted, normalized, shortened
 from mcq_robust.readers.verdicts import read_verdicts
-from mcq_robust.core.hashing import digest
 
 CHECKERS = plugins.PluginKind("checker", "checkers", "check", Path(__file__).parent / "checkers")
 _DEFAULTS = {
@@ -61,7 +61,9 @@ def spans_of(sentence: str, words: Iterable[str], kind: str = "") -> list[Span]:
     spans = []
     for word in map(normalized, words):
         starts = [at for at in range(len(sentence)) if sentence.startswith(word, at)] if word else []
-        whole = [at for at in starts if not (sentence[at - 1 : at] + sentence[at + len(word) :][:1]).strip(" .,;:?!¿¡\"'")]
+        whole = [
+            at for at in starts if not (sentence[at - 1 : at] + sentence[at + len(word) :][:1]).strip(" .,;:?!¿¡\"'")
+        ]
         spans += [Span(at, at + len(word), kind) for at in whole or starts] or [Span(0, len(sentence), kind)]
     return spans
 
@@ -82,7 +84,9 @@ def require_trust(name: str, flags: Mapping[str, Flags], good: Sequence[str], ba
             did = "gave no verdict on" if flags[sentence] is None else "flagged"
             raise InputError(f"The checker {name} {did} the clean sentence {sentence!r}, so it cannot be trusted.")
     if bad and not any(flags[sentence] for sentence in bad):
-        raise InputError(f"The checker {name} found no error in {' or '.join(map(repr, bad))}, so it cannot be trusted.")
+        raise InputError(
+            f"The checker {name} found no error in {' or '.join(map(repr, bad))}, so it cannot be trusted."
+        )
 
 
 class Checker:
@@ -94,7 +98,9 @@ class Checker:
         module = plugins.load_module(self._path)
         self._function = CHECKERS.function_of(module)
         if lang not in getattr(module, "LANGUAGES", [lang]):
-            raise InputError(f"The checker {name} is for {', '.join(module.LANGUAGES)}, and these sentences are in {lang}.")
+            raise InputError(
+                f"The checker {name} is for {', '.join(module.LANGUAGES)}, and these sentences are in {lang}."
+            )
         covers = getattr(module, "COVERS", CLASSES)
         self._covers = frozenset([covers] if isinstance(covers, str) else covers)
         for stray in self._covers - {*CLASSES, *CLASS_OF}:
@@ -127,7 +133,9 @@ class Checker:
     def _flags(self, sentences: Sequence[str]) -> dict[str, Flags]:
         results = self._guarded(lambda: list(self._function(list(sentences), self._lang)))
         if len(results) != len(sentences):
-            raise InputError(f"{self._path}: `check` gave {counted(len(results), 'result')} for {len(sentences)} sentences.")
+            raise InputError(
+                f"{self._path}: `check` gave {counted(len(results), 'result')} for {len(sentences)} sentences."
+            )
         return {sentence: self._spans(sentence, found) for sentence, found in zip(sentences, results, strict=True)}
 
     def _spans(self, sentence: str, found: Any) -> Flags:

@@ -19,7 +19,14 @@ _VARIANTS = {
     "periodo/período futbol/fútbol oscur/obscur sustan/substan psic/sic septiembre/setiembre méxico/méjico "
     "transl/trasl transp/trasp armonía/harmonía hierba/yerba chofer/chófer ceviche/cebiche",
 }
-_REGIONAL_ENGLISH = ((r"(?<=[a-z]{3})our", "or"), (r"([iy])s(?=e|ing|ation)", r"\1z"), (r"([tb])re(s?)\b", r"\1er\2"), (r"(?<=[vcb]e)ll(?=ed|ing|er)", "l"), (r"(?<=def|off|lic)ence", "ense"), (r"ogue\b", "og"))
+_REGIONAL_ENGLISH = (
+    (r"(?<=[a-z]{3})our", "or"),
+    (r"([iy])s(?=e|ing|ation)", r"\1z"),
+    (r"([tb])re(s?)\b", r"\1er\2"),
+    (r"(?<=[vcb]e)ll(?=ed|ing|er)", "l"),
+    (r"(?<=def|off|lic)ence", "ense"),
+    (r"ogue\b", "og"),
+)
 _EITHER_SPACING = {
     "ko": "한번 한잔 안되 안돼 안됐 안된 안됩 못하 못해 못했 못한 못할 못합 못되 잘하 잘해 잘했 잘되 잘돼 잘못 그동안 다음날 이때 그중",
     "en": "cannot healthcare website webpage anymore everyday sometime awhile alright online login setup backup",
@@ -46,7 +53,9 @@ def optional_space(sentence: str, place: int) -> str | None:
         is_like_an_auxiliary = second.form.startswith(("듯", "만", "척", "체", "뻔", "법", "양", "성")) and (
             second.tag == "VX" or following in ("하", "싶")
         )
-        if (first.tag == "ETM" and is_like_an_auxiliary) or (first.tag == "EC" and first.form in ("어", "아", "여") and second.tag in ("VX", "VV")):
+        if (first.tag == "ETM" and is_like_an_auxiliary) or (
+            first.tag == "EC" and first.form in ("어", "아", "여") and second.tag in ("VX", "VV")
+        ):
             return "auxiliary-verb spacing"
         if first.tag in (*_NOUNS, "XSN") and second.tag in _NOUNS:
             return "compound-noun spacing"
@@ -83,7 +92,9 @@ def is_not_standard(sentence: str, lang: str) -> bool:
     if lang not in _NOT_STANDARD or not (found := _NOT_STANDARD[lang].search(sentence)):
         return False
     # 도로다 and 화이트데이 only end alike.
-    return lang != "ko" or not any(part.tag in _NOUNS and part.end > found.start() for part in korean.morphemes(sentence))
+    return lang != "ko" or not any(
+        part.tag in _NOUNS and part.end > found.start() for part in korean.morphemes(sentence)
+    )
 
 
 def _american(text: str) -> str:

@@ -38,7 +38,12 @@ def edits_between(error: str, correct: str) -> list[Edit]:
             first, other_first = opened
             last, other_last = (step.src_start, step.dest_start) if step else (len(words), len(others))
             if first == last:
-                first, other_first, last, other_last = max(0, first - 1), max(0, other_first - 1), last + 1, other_last + 1
+                first, other_first, last, other_last = (
+                    max(0, first - 1),
+                    max(0, other_first - 1),
+                    last + 1,
+                    other_last + 1,
+                )
             span = Span(words[first].start(), words[min(last, len(words)) - 1].end())
             edits.append(Edit(span, error[span.start : span.end], " ".join(others[other_first:other_last])))
             opened = None

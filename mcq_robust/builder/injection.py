@@ -57,7 +57,9 @@ INJECTORS: dict[str, dict[str, Injector]] = {
         "counter-spacing": _respaced(forms.is_counter, gap=""),
         "negation-spacing": _respaced(forms.is_negated_verb, gap=""),
         "particle-spacing": _respaced(forms.is_particle, gap=" "),
-        "doe-dwae": _swaps(("됐", "됬"), ("돼(?=[요서야도.?!])", "되"), ("되(?=[고는면지]\\b)", "돼"), ("됩", "됍"), ("봬요", "뵈요")),
+        "doe-dwae": _swaps(
+            ("됐", "됬"), ("돼(?=[요서야도.?!])", "되"), ("되(?=[고는면지]\\b)", "돼"), ("됩", "됍"), ("봬요", "뵈요")
+        ),
         "an-anh": _swaps(("(?<=지 )않", "안"), (r"(?<!\S)안(?= ?[되돼됩됐하해했])", "않")),
         "ending": _swaps(
             (f"(?<={_RIEUL})게(?=요?[.!]|요$)", "께"),
@@ -66,7 +68,12 @@ INJECTORS: dict[str, dict[str, Injector]] = {
             ("(?<=[았었했겠있없])습니다", "읍니다"),
         ),
         "waen-wen": _swaps(("왠지", "웬지"), (r"(?<!\S)웬(?=[ 일만걸])", "왠")),
-        "copula": _swaps((f"(?<={_OPEN})(?<!이)예요", "에요"), ("(?<=[이니])에요", "예요"), ("(?<=아니)었", "였"), (r"(?<=\w이)었", "였")),
+        "copula": _swaps(
+            (f"(?<={_OPEN})(?<!이)예요", "에요"),
+            ("(?<=[이니])에요", "예요"),
+            ("(?<=아니)었", "였"),
+            (r"(?<=\w이)었", "였"),
+        ),
         "saisiot": _without_saisiot,
         "i-hi": _i_hi,
     },
@@ -76,11 +83,17 @@ INJECTORS: dict[str, dict[str, Injector]] = {
         "apostrophe": _swaps((r"\b(do|does|did|is|was|has|have|are|were|could|should|would)n['’]t\b", r"\1nt")),
         "ie-ei": _swaps((r"(?<=[a-z])ie(?=[cfglnv])", "ei"), (r"(?<=[a-z])ei(?=[a-z]{2})", "ie")),
         "doubling": _swaps((rf"{_DEEP}([cdfglmnprst])\1(?=[a-z]{{2}})", r"\1")),
-        "suffix": _swaps((rf"{_DEEP}ence\b", "ance"), (rf"{_DEEP}ance\b", "ence"), (r"ible\b", "able"), (rf"{_DEEP}ely\b", "ly")),
-        "joined-words": _swaps((r"\b(a(?= lot| bit)|in(?= fact| front| order)|at(?= least)|each(?= other)|of(?= course)) ", r"\1")),
+        "suffix": _swaps(
+            (rf"{_DEEP}ence\b", "ance"), (rf"{_DEEP}ance\b", "ence"), (r"ible\b", "able"), (rf"{_DEEP}ely\b", "ly")
+        ),
+        "joined-words": _swaps(
+            (r"\b(a(?= lot| bit)|in(?= fact| front| order)|at(?= least)|each(?= other)|of(?= course)) ", r"\1")
+        ),
     },
     "es": {
-        "accent": _swaps(*((rf"{_DEEP}{marked}(?=[a-zñ])", plain) for marked, plain in zip("áéíóú", "aeiou", strict=True))),
+        "accent": _swaps(
+            *((rf"{_DEEP}{marked}(?=[a-zñ])", plain) for marked, plain in zip("áéíóú", "aeiou", strict=True))
+        ),
         "b-v": _swaps((r"b(?=[aeiou][a-z])", "v"), (r"v(?=[aeiou][a-z])", "b")),
         "h": _swaps((r"\bh(?=[aeiou][a-záéíóú]{3})", ""), (r"(?<=[aeiou])h(?=[aeiou])", "")),
         "g-j": _swaps((r"g(?=[eiéí])", "j"), (r"j(?=[eiéí])", "g")),

@@ -23,7 +23,9 @@ def command() -> None:
 @options.checkers
 @click.option("--verdicts", multiple=True, type=options.PATH, metavar="FILE", help="Another checker's verdicts.")
 @click.option("--reading", multiple=True, type=options.PATH, metavar="FILE", help="A stored blind reading.")
-@click.option("--list-sentences", type=options.PATH, metavar="FILE", help="Only write the sentences, as a CSV to fill in.")
+@click.option(
+    "--list-sentences", type=options.PATH, metavar="FILE", help="Only write the sentences, as a CSV to fill in."
+)
 @options.listed("--inject", metavar="KIND,...", help="The errors to make in plain sentences.  [default: every kind]")
 @click.option("--about", type=options.PATH, metavar="FILE", help="Markdown for the card: who wrote the data, and how.")
 @options.lang
@@ -92,5 +94,7 @@ def list_(as_json: bool) -> None:
         for each in datasets
     ]
     rows = [["all model-written", *map(str, entry.values())] for entry in entries]
-    table = Table("", "Bundled datasets", ["", "Name", "Language", "Shape", "Items", "Easy pool"], rows, 4, (1, 2, 3, 4, 5))
+    table = Table(
+        "", "Bundled datasets", ["", "Name", "Language", "Shape", "Items", "Easy pool"], rows, 4, (1, 2, 3, 4, 5)
+    )
     output.show(entries, Section(tables=[table]), (), as_json=as_json)

@@ -21,7 +21,20 @@ from mcq_robust.run.state import Progress
 from mcq_robust.run.table import RunTable
 from mcq_robust.study import building, running
 
-_RECORDED = ("pool", "agreement", "checkers", "verdicts", "reading", "inject", "about", "lang", "encoding", "models", "seed", "plugin_dirs")
+_RECORDED = (
+    "pool",
+    "agreement",
+    "checkers",
+    "verdicts",
+    "reading",
+    "inject",
+    "about",
+    "lang",
+    "encoding",
+    "models",
+    "seed",
+    "plugin_dirs",
+)
 
 
 def build_dataset(files: Sequence[Path], flags: Flags) -> None:
@@ -29,23 +42,36 @@ def build_dataset(files: Sequence[Path], flags: Flags) -> None:
     sentences, lang = candidates.sentences, candidates.lang
     if path := flags["list_sentences"]:
         count = building.write_sentence_list(candidates, path, flags["seed"])
-        click.echo(printable(f"Wrote {counted(count, 'sentence')} to {path}. Fill in `verdict` with ok, error or doubt."), err=True)
+        click.echo(
+            printable(f"Wrote {counted(count, 'sentence')} to {path}. Fill in `verdict` with ok, error or doubt."),
+            err=True,
+        )
         return
     folder = flags["out"] or Path("runs", f"dataset-{files[0].name.partition('.')[0]}")
     building.check_folder(folder)
-    for path in (path for path in (*files, flags["pool"]) if path and Path(path).resolve() in [(folder / name).resolve() for name in building.FILES]):
+    for path in (
+        path
+        for path in (*files, flags["pool"])
+        if path and Path(path).resolve() in [(folder / name).resolve() for name in building.FILES]
+    ):
         raise InputError(f"--out {folder} would overwrite the input {path}. Choose another folder.")
     about = read_text(flags["about"]) if flags["about"] else ""
-    stored = [stored_ballot(path, is_reading=name == "reading") for name in ("verdicts", "reading") for path in flags[name]]
+    stored = [
+        stored_ballot(path, is_reading=name == "reading") for name in ("verdicts", "reading") for path in flags[name]
+    ]
     names = [name for name in flags["checkers"] or default_checkers(lang) if name != "none"]
     _check_voters([*names, *(ballot.name for ballot in stored), *flags["models"]], flags)
-    models = building.ModelCheckers(session.model_tables(flags, flags["models"])["models"], lang, folder, session.controls_of(flags))
+    models = building.ModelCheckers(
+        session.model_tables(flags, flags["models"])["models"], lang, folder, session.controls_of(flags)
+    )
     with redirect_stdout(sys.stderr):
         checkers = [Checker(name, lang, flags["plugin_dirs"]) for name in names]
     if flags["dry_run"] and models.models:
         session.dry_run(models.study(sentences), as_json=flags["as_json"])
     if flags["dry_run"]:
-        click.echo(f"{counted(len(sentences), 'sentence')} to check, and no model to pay. Nothing was written.", err=True)
+        click.echo(
+            f"{counted(len(sentences), 'sentence')} to check, and no model to pay. Nothing was written.", err=True
+        )
         return
     progress = Progress()
 

@@ -11,6 +11,7 @@ import click
 from rich.console import Console
 
 from mcq_robust.cli.options import Flags
+from mcq_robust.cli.output import print_json
 from mcq_robust.cli.progress import shown
 from mcq_robust.core.errors import InputError, Stopped, log
 from mcq_robust.core.experiment import Experiment, GapAnalysis, Grid, ModelSpec
@@ -19,12 +20,11 @@ from mcq_robust.core.types import Dataset
 from mcq_robust.diagnostics.findings import Findings
 from mcq_robust.diagnostics.gate import overall
 from mcq_robust.report.bill import bill_lines, bill_summary
-from mcq_robust.cli.output import print_json
-from mcq_robust.run.table import RunTable
 from mcq_robust.report.wording import dollars
 from mcq_robust.run.estimate import Forecast
 from mcq_robust.run.runner import Controls
 from mcq_robust.run.state import Progress
+from mcq_robust.run.table import RunTable
 from mcq_robust.study import logs, presets, running
 from mcq_robust.study.presets import Table
 
@@ -56,7 +56,11 @@ class Session:
         if not names:
             raise InputError(f"{self._command} needs a model. Give one with --model, such as --model py/bot.py:answer.")
         experiment = presets.experiment_of(
-            grids=list(grids), seed=flags["seed"], plugin_dirs=flags["plugin_dirs"], **model_tables(flags, names), **sections
+            grids=list(grids),
+            seed=flags["seed"],
+            plugin_dirs=flags["plugin_dirs"],
+            **model_tables(flags, names),
+            **sections,
         )
         carry_out(self._command, experiment, self.datasets, flags)
 
@@ -70,7 +74,9 @@ def model_tables(flags: Flags, names: Sequence[str]) -> dict[str, list[Table]]:
     for role in ("generators", "judges"):
         roles[role] = [presets.model_table({"name": name}, **access) for name in flags.get(role, ())]
     if flags["base_url"] and not any("base_url" in table for tables in roles.values() for table in tables):
-        raise InputError("--base-url is for openai/, anthropic/ and google/ models. Add one, such as --model openai/ID.")
+        raise InputError(
+            "--base-url is for openai/, anthropic/ and google/ models. Add one, such as --model openai/ID."
+        )
     return roles
 
 

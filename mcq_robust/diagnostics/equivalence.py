@@ -16,6 +16,9 @@ PATIENCE = 5.0
 _START_UP = 60.0
 _PLAIN_NUMBER = re.compile(r"-?\d+(/\d+)?")
 
+_PROSE = re.compile(r"(?<![\\{\w])[^\W\d_]{3,}(?:[,:]? [^\W\d_]{2,}){2}")
+"""Three words in a row. As a formula they would be read as a product of their letters, and slowly."""
+
 
 class Grader:
     """Use it in a `with` block: formulas are compared in a process of their own."""
@@ -42,6 +45,8 @@ class Grader:
         forms = sorted(normal_form(answer, kind, lang) for answer in (first, second))
         if forms[0] == forms[1] or kind != "math" or not forms[0] or all(map(_PLAIN_NUMBER.fullmatch, forms)):
             return forms[0] == forms[1]
+        if _PROSE.search(first) or _PROSE.search(second):
+            return False
         if not self._has_extra:
             self.lacked_extra = True
             return False

@@ -1,5 +1,6 @@
 """Compares formulas with math-verify, one JSON line at a time. It is a process so that it can be killed."""
 
+import functools
 import json
 import logging
 import sys
@@ -12,9 +13,10 @@ def main() -> None:
     answers, sys.stdout = sys.stdout, sys.stderr
     parse("$1$", parsing_timeout=None)
     print("ready", file=answers, flush=True)
+    # Its own time-outs need signals, which threads and Windows lack. Bare LaTeX is not read without the box.
+    parsed = functools.cache(lambda text: parse(f"\\boxed{{{text}}}", parsing_timeout=None))
     for line in sys.stdin:
-        # Its own time-outs need signals, which threads and Windows lack. Bare LaTeX is not read without the box.
-        first, second = (parse(f"\\boxed{{{text}}}", parsing_timeout=None) for text in json.loads(line))
+        first, second = map(parsed, json.loads(line))
         is_same = verify(first, second, timeout_seconds=None) or verify(second, first, timeout_seconds=None)
         print(json.dumps(bool(is_same)), file=answers, flush=True)
 

@@ -74,7 +74,7 @@ def _diagnose(
     margin: float,
 ) -> PaddingFinding:
     changes = {arm.key: paired(bare, arm) for arm in arms}
-    fillers = _filler_effects(changes)
+    fillers = _filler_effects(changes, margin)
     odd = {effect.filler for effect in fillers if effect.stands_out}
     ordinary = [change for key, change in changes.items() if key.condition.filler not in odd]
     length_part = count_part = Estimate.missing("there is no small N padded to this length")
@@ -124,8 +124,8 @@ def _arm(bare: Observed, arm: Observed, change: pd.DataFrame) -> Arm:
     )
 
 
-def _filler_effects(changes: Mapping[CellKey, pd.DataFrame]) -> list[FillerEffect]:
-    """A filler stands out when it differs both from no padding and, in the same direction, from the other fillers."""
+def _filler_effects(changes: Mapping[CellKey, pd.DataFrame], margin: float) -> list[FillerEffect]:
+    """A filler stands out when it differs from no padding and, the same way and by the margin, from the others."""
     effects = []
     for filler in dict.fromkeys(key.condition.filler or "" for key in changes):
         own = pooled([change for key, change in changes.items() if key.condition.filler == filler])
@@ -137,7 +137,8 @@ def _filler_effects(changes: Mapping[CellKey, pd.DataFrame]) -> list[FillerEffec
         effects.append(FillerEffect(filler, mean_change(own), mean_change(contrast), p_value, False))
     adjusted = holm([effect.holm_p for effect in effects]) if effects else []
     return [
-        replace(effect, holm_p=p, stands_out=p <= FAMILY_LEVEL) for effect, p in zip(effects, adjusted, strict=True)
+        replace(effect, holm_p=p, stands_out=p <= FAMILY_LEVEL and abs(effect.against_others.value or 0) >= margin)
+        for effect, p in zip(effects, adjusted, strict=True)
     ]
 
 

@@ -39,7 +39,26 @@ _NEGATION = re.compile(
     re.IGNORECASE,
 )
 _NUMBER_WORDS = frozenset(CARDINALS | ENGLISH_ORDINALS | SPANISH_ORDINALS) | frozenset(
-    ["zero", "half", "twice", "double", "triple", "dozen", "thousand", "million", "billion", "cero", "mitad", "medio", "doble", "docena", "ciento", "mil", "millón", "millones"]
+    [
+        "zero",
+        "half",
+        "twice",
+        "double",
+        "triple",
+        "dozen",
+        "thousand",
+        "million",
+        "billion",
+        "cero",
+        "mitad",
+        "medio",
+        "doble",
+        "docena",
+        "ciento",
+        "mil",
+        "millón",
+        "millones",
+    ]
 )
 _KOREAN_NUMBER = re.compile(
     r"(?:하나|둘|셋|넷|다섯|여섯|일곱|여덟|아홉|열[한두세네]|스[물무]|서른|마흔|예순|일흔|여든|아흔|하루|이틀|사흘|나흘|절반|[첫한두세네]\b"

@@ -19,7 +19,9 @@ CONTRADICTION = 0.5
 """The most that two answers score when a negation or a number differs, however alike the rest is."""
 
 _NOT_ONLY_NUMBERS = ("one", "uno", "once")
-_KOREAN_COUNTS = {word: value for value, word in enumerate(["한", "두", "세", "네", "다섯", "여섯", "일곱", "여덟", "아홉", "열"], 1)}
+_KOREAN_COUNTS = {
+    word: value for value, word in enumerate(["한", "두", "세", "네", "다섯", "여섯", "일곱", "여덟", "아홉", "열"], 1)
+}
 _KOREAN_DAYS = {"하루": 1, "이틀": 2, "사흘": 3, "나흘": 4}
 
 

@@ -33,7 +33,12 @@ def bill_summary(forecast: Forecast) -> dict[str, object]:
         "cost": None if None in costs else sum(filter(None, costs)),
         "token_unit": forecast.unit,
         "models": [
-            {"model": bill.responder.label, "calls": round(bill.calls), "input_tokens": round(bill.input_tokens), "cost": cost}
+            {
+                "model": bill.responder.label,
+                "calls": round(bill.calls),
+                "input_tokens": round(bill.input_tokens),
+                "cost": cost,
+            }
             for bill, cost in zip(bills, costs, strict=True)
         ],
         "sample_prompt": forecast.sample_prompt,

@@ -25,17 +25,26 @@ def _outcome(card: Card) -> str:
 
 def card_section(card: Card) -> Section:
     rows = [
-        [card.name, each.kind, *(f"{count:,}" for count in (each.candidates, *each.dropped.values(), each.kept, each.strict))]
+        [
+            card.name,
+            each.kind,
+            *(f"{count:,}" for count in (each.candidates, *each.dropped.values(), each.kept, each.strict)),
+        ]
         for each in card.attrition
     ]
     columns = ["Dataset", "Kind", "Given", *(stage.capitalize() for stage in STAGES), "Kept", "Strict"]
-    return Section([f"Kept {_outcome(card)}"], tables=[Table("attrition", "Attrition", columns, rows, 2, tuple(range(1, len(columns))))])
+    return Section(
+        [f"Kept {_outcome(card)}"],
+        tables=[Table("attrition", "Attrition", columns, rows, 2, tuple(range(1, len(columns))))],
+    )
 
 
 def card_markdown(card: Card, about: str, command: str) -> str:
     attrition = card_section(card).tables[0]
     checkers = [[each.name, each.version, ", ".join(each.covers), f"{each.not_voted:,}"] for each in card.checkers]
-    agreement = [[*each.checkers, f"{each.sentences:,}", number(each.share), number(each.kappa)] for each in card.agreement]
+    agreement = [
+        [*each.checkers, f"{each.sentences:,}", number(each.share), number(each.kappa)] for each in card.agreement
+    ]
     weights = ", ".join(f"{name.replace('_', ' ')} {weight:g}" for name, weight in card.difficulty_weights.items())
     parts = [
         CARD_MARK,
@@ -63,16 +72,44 @@ def audit_section(audit: Audit) -> Section:
     for problem in sorted(problems, key=lambda problem: (problem.kind, problem.text)):
         seen[problem.kind] += 1
         if seen[problem.kind] <= SHOWN_OF_A_KIND:
-            rows.append([problem.kind, shortened(one_line(problem.text), 120), shortened(one_line(problem.detail), 120) or ABSENT])
-    features = [[each.env, each.feature, interval(each.wins), "a shortcut" * each.is_usable] for each in audit.shortcuts]
+            rows.append(
+                [
+                    problem.kind,
+                    shortened(one_line(problem.text), 120),
+                    shortened(one_line(problem.detail), 120) or ABSENT,
+                ]
+            )
+    features = [
+        [each.env, each.feature, interval(each.wins), "a shortcut" * each.is_usable] for each in audit.shortcuts
+    ]
     suspects = [
-        ["likely mislabelled", shortened(each.text, 120), str(each.picked), f"{each.expected:.1f}", p_value(each.p_value)]
+        [
+            "likely mislabelled",
+            shortened(each.text, 120),
+            str(each.picked),
+            f"{each.expected:.1f}",
+            p_value(each.p_value),
+        ]
         for each in audit.suspects[: 2 * SHOWN_OF_A_KIND]
     ]
     tables = [
         Table("", "Found", ["Kind", "Text", "Detail"], rows, 3, (1, 2)),
-        Table("", "One feature against a distractor", ["Env", "Feature", "Picks the answer (0.5 by chance)", ""], features, 2, (1, 2, 3)),
-        Table("", "Distractors picked far above chance", ["", "Text", "Picked", "By chance", "p"], suspects, 2, (1, 2, 3, 4)),
+        Table(
+            "",
+            "One feature against a distractor",
+            ["Env", "Feature", "Picks the answer (0.5 by chance)", ""],
+            features,
+            2,
+            (1, 2, 3),
+        ),
+        Table(
+            "",
+            "Distractors picked far above chance",
+            ["", "Text", "Picked", "By chance", "p"],
+            suspects,
+            2,
+            (1, 2, 3, 4),
+        ),
     ]
     usable = [f"{each.feature} ({each.env})" for each in audit.shortcuts if each.is_usable]
     counts = [
@@ -84,4 +121,6 @@ def audit_section(audit: Audit) -> Section:
     ]
     checked = f" Checked with {listed(audit.checkers)}." if audit.checkers else ""
     more = " --json lists them all." * (len(rows) < len(problems) or len(suspects) < len(audit.suspects))
-    return Section([f"{audit.dataset}, {counted(audit.items, 'item')}: {listed(counts, 5)}.{checked}{more}"], tables=tables)
+    return Section(
+        [f"{audit.dataset}, {counted(audit.items, 'item')}: {listed(counts, 5)}.{checked}{more}"], tables=tables
+    )

@@ -10,6 +10,7 @@ from rich.text import Text
 
 from mcq_robust.core.text import printable
 from mcq_robust.report.document import Section, Table
+from mcq_robust.report.wording import ABSENT
 
 WIDTH = 80
 _COLOURS = {
@@ -39,7 +40,10 @@ def show(sections: Sequence[Section], console: Console) -> None:
 
 def _grid(table: Table, rows: list[list[str]]) -> Grid:
     grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=0, header_style="")
-    for index in table.terminal:
+    shown = [
+        index for index in table.terminal if index >= table.text_columns or any(row[index] != ABSENT for row in rows)
+    ]
+    for index in shown:
         is_text = index < table.text_columns or table.columns[index] == "Verdict"
         widest = max(len(row[index]) for row in rows)
         can_wrap = index < table.text_columns or widest > 28
@@ -47,5 +51,5 @@ def _grid(table: Table, rows: list[list[str]]) -> Grid:
             Text(table.columns[index]), justify="left" if is_text else "right", no_wrap=not can_wrap, overflow="fold"
         )
     for row in rows:
-        grid.add_row(*(Text(printable(row[index]), style=_COLOURS.get(row[index], "")) for index in table.terminal))
+        grid.add_row(*(Text(printable(row[index]), style=_COLOURS.get(row[index], "")) for index in shown))
     return grid

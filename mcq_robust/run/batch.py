@@ -4,6 +4,7 @@ import time
 import uuid
 from collections import Counter
 from dataclasses import replace
+from functools import partial
 
 import msgspec
 
@@ -105,7 +106,7 @@ class Batcher:
 
     async def _wait_for(self, remote: str) -> dict[str, Reply | None]:
         self._progress.activity, delay = f"waiting for batch {remote}", FIRST_POLL
-        while (results := await self._caller.with_retries(lambda: self._model.collect(remote))) is None:
+        while (results := await self._caller.with_retries(partial(self._model.collect, remote))) is None:
             await self._stop.sleep(delay)
             delay = min(LONGEST_POLL, delay * 1.5)
         self._progress.activity = ""

@@ -78,19 +78,30 @@ def _ballots_of(table: RunTable) -> Iterator[Ballot]:
     for index, cell in enumerate(table.design.cells):
         items, rows = table.materials.datasets[cell.dataset].items, table.trials[table.trials.cell == index]
         flags = {
-            items[number].question: model_checker.flags_of(items[number].question, answer) if status == "answered" else None
+            items[number].question: model_checker.flags_of(items[number].question, answer)
+            if status == "answered"
+            else None
             for number, status, answer in zip(rows["index"], rows.status, rows.answer, strict=True)
         }
         served = sorted(set(table.calls.served[table.calls.cell == index]) - {""})
         yield Ballot(cell.model, f"model {', '.join(served) or cell.model}", flags)
 
 
-def build(candidates: Candidates, ballots: Sequence[Ballot], rule: Rule, folder: Path, about: str, command: str) -> card.Card:
+def build(
+    candidates: Candidates, ballots: Sequence[Ballot], rule: Rule, folder: Path, about: str, command: str
+) -> card.Card:
     pairs, pool = decide(candidates, ballots, rule)
     kept = [row for row in pairs if not row.stage]
     scores = difficulty_scores([row.correct for row in kept], candidates.lang) if kept else []
     records = [
-        {"error": row.error, "correct": row.correct, "kind": row.kind, "level": level, "score": score, "lang": candidates.lang}
+        {
+            "error": row.error,
+            "correct": row.correct,
+            "kind": row.kind,
+            "level": level,
+            "score": score,
+            "lang": candidates.lang,
+        }
         | _vote_fields(row)
         for row, score, level in zip(kept, scores, quartile_levels(scores) if kept else [], strict=True)
     ]
@@ -106,7 +117,9 @@ def build(candidates: Candidates, ballots: Sequence[Ballot], rule: Rule, folder:
         name=folder.resolve().name,
         lang=candidates.lang,
         rule=rule,
-        signature=signature(candidates=digest(sentences)[:8], kept=digest([row.error for row in kept], clean)[:8], agreement=rule),
+        signature=signature(
+            candidates=digest(sentences)[:8], kept=digest([row.error for row in kept], clean)[:8], agreement=rule
+        ),
         pairs=len(kept),
         pool=len(clean),
         injected=sum(row.is_injected for row in kept),
@@ -128,7 +141,9 @@ def _vote_fields(row: Row) -> dict[str, object]:
     return {"checked_as": row.checked_as, "strict": row.strict, "votes": row.votes, **injected}
 
 
-def audit_dataset(source: Source, runs: Sequence[Path], checkers: Sequence[str], plugin_dirs: Sequence[str]) -> audit.Audit:
+def audit_dataset(
+    source: Source, runs: Sequence[Path], checkers: Sequence[str], plugin_dirs: Sequence[str]
+) -> audit.Audit:
     notes: list[str] = []
     dataset = load_dataset(source, 0, notes.append)
     ballots, sentences = [], audit.clean_sentences(dataset)
@@ -156,7 +171,11 @@ def _wrong_answers(run: Path, dataset: Dataset, notes: list[str]) -> Iterator[tu
     with Journal(logs.run_folder(run)) as journal:
         table = load_table(journal)
         design, trials = table.design, table.trials
-        own = {name: each for name, each in table.materials.datasets.items() if not set(each.texts).isdisjoint(dataset.texts)}
+        own = {
+            name: each
+            for name, each in table.materials.datasets.items()
+            if not set(each.texts).isdisjoint(dataset.texts)
+        }
         if not own:
             raise InputError(f"{run} is not a run on {dataset.name}: none of its options is in it.")
         if simulated := [model.label for model in design.models if model.simulated]:

@@ -9,7 +9,9 @@ LANGUAGES = ("en",)
 
 _VOWEL_SOUND = r"(?:(?!us[eua]|uni(?![mn])|ut[ei]|ur[aio]|eu|ewe|one\b|once)[aeiou]|hour|hono|honest|heir)"
 _RULES = {
-    "article": re.compile(rf"(?:^A|\ba) (?!and\b|or\b|is\b){_VOWEL_SOUND}[a-z]*|\b[Aa]n (?!{_VOWEL_SOUND}|herb|histor|x-)[a-z]{{2,}}"),
+    "article": re.compile(
+        rf"(?:^A|\ba) (?!and\b|or\b|is\b){_VOWEL_SOUND}[a-z]*|\b[Aa]n (?!{_VOWEL_SOUND}|herb|histor|x-)[a-z]{{2,}}"
+    ),
     "modal-of": re.compile(r"\b(?:could|should|would|might|must)(?:n['’]t| not| never)? of\b(?! course)"),
 }
 COVERS = tuple(_RULES)

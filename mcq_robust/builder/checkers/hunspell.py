@@ -78,6 +78,10 @@ def check(sentences: Sequence[str], lang: str) -> list[list[Span]]:
     if lang == "ko":
         korean.analyze(sentences)
     return [
-        [Span(*word.span(), "spelling") for word in found if word[0] in rejected and not _is_excused(sentence, word, lang)]
+        [
+            Span(*word.span(), "spelling")
+            for word in found
+            if word[0] in rejected and not _is_excused(sentence, word, lang)
+        ]
         for sentence, found in zip(sentences, words, strict=True)
     ]

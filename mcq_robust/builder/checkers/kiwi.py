@@ -20,7 +20,10 @@ def check(sentences: Sequence[str], lang: str) -> list[list[Span]]:
     korean.analyze(sentences)
     respaced, with_typos = list(korean.kiwi().space(sentences)), korean.kiwi().tokenize(sentences, typos="basic")
     return [
-        [*_spacing(sentence, spaced), *(Span(token.start, token.end, "spelling") for token in tokens if token.typo_cost)]
+        [
+            *_spacing(sentence, spaced),
+            *(Span(token.start, token.end, "spelling") for token in tokens if token.typo_cost),
+        ]
         for sentence, spaced, tokens in zip(sentences, respaced, with_typos, strict=True)
     ]
 

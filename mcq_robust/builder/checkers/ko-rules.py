@@ -18,13 +18,17 @@ _WRITTEN_APART = {
 }
 _SPELLINGS = {
     # 돼 is 되어: it cannot take an ending that follows a stem, and 되 cannot end a word.
-    "doe-dwae": re.compile(r"[됬됀됄됌됍]|[되뵈](?:요|서|야|도(?!록))(?![가-힣]{2})|되(?=[.?!])|돼(?:[고는면려게기니다어었겠네던세시더]|지(?=[ 만요]))"),
+    "doe-dwae": re.compile(
+        r"[됬됀됄됌됍]|[되뵈](?:요|서|야|도(?!록))(?![가-힣]{2})|되(?=[.?!])|돼(?:[고는면려게기니다어었겠네던세시더]|지(?=[ 만요]))"
+    ),
     "an-anh": re.compile(r"(?<!\S)않(?= |[되돼됩됐하해했])"),
     "waen-wen": re.compile(r"웬지|왠(?!지)"),
     "ending": re.compile(f"십시요|{forms.syllables_ending_in('ㅆ', 'ㅄ')}읍니"),
     "copula": re.compile(r"아니[예였]"),
     # No ㅅ stands before a tense or aspirated sound, nor in two Sino-Korean syllables, bar six words.
-    "saisiot": re.compile(r"(?:윗|뒷|아랫)[까-낗따-띻빠-삫싸-앃짜-찧차-핗]|(?<![가-힣])(?:댓가|싯가|갯수|촛점|헛점|잇점|홧병|숫적)|(?:머릿|인삿|예삿)말"),
+    "saisiot": re.compile(
+        r"(?:윗|뒷|아랫)[까-낗따-띻빠-삫싸-앃짜-찧차-핗]|(?<![가-힣])(?:댓가|싯가|갯수|촛점|헛점|잇점|홧병|숫적)|(?:머릿|인삿|예삿)말"
+    ),
 }
 _WRONG_ENDING = re.compile(r"(?:ᆯ|을)(?:께|껄|려|런지)")
 COVERS = (*_WRITTEN_APART, "particle-spacing", *_SPELLINGS)
@@ -34,11 +38,17 @@ def check(sentences: Sequence[str], lang: str) -> list[list[Span]]:
     analyses = korean.analyze(sentences)
     compounds = [dict(_with_saisiot(parts)) for parts in analyses]
     asked = sorted({word for found in compounds for word in found.values()})
-    known = {word for word, parts in zip(asked, korean.analyze(asked), strict=True) if len(parts) == 1 and parts[0].is_known}
+    known = {
+        word for word, parts in zip(asked, korean.analyze(asked), strict=True) if len(parts) == 1 and parts[0].is_known
+    }
     return [
         [
             *_by_spelling(sentence, parts),
-            *(Span(first.end - 1, second.end, kind) for first, second in itertools.pairwise(parts) if (kind := _fault(sentence, first, second))),
+            *(
+                Span(first.end - 1, second.end, kind)
+                for first, second in itertools.pairwise(parts)
+                if (kind := _fault(sentence, first, second))
+            ),
             *(span for span, word in found.items() if word in known),
         ]
         for sentence, parts, found in zip(sentences, analyses, compounds, strict=True)
@@ -62,14 +72,20 @@ def _fault(sentence: str, first: Morpheme, second: Morpheme) -> str | None:
     if (first.form, first.tag, second.form) == ("지", "EC", "안") and second.tag in ("VV", "VX"):
         return "an-anh"
     is_ending = second.tag.startswith("E") and _WRONG_ENDING.match(second.form) and korean.final_of(first.form) != "ㄹ"
-    if is_ending or (second.form.startswith(("ᆯ께", "ᆯ껄"))) or (first.tag, second.form, second.tag) == ("ETM", "꺼", "NNB"):
+    if (
+        is_ending
+        or (second.form.startswith(("ᆯ께", "ᆯ껄")))
+        or (first.tag, second.form, second.tag) == ("ETM", "꺼", "NNB")
+    ):
         return "ending"
     if first.tag == "VCP":
         is_spelled_out = first.end > first.start and sentence[first.start] == "이"
         written = sentence[second.start : second.start + 2]
         # After a consonant the copula is 이에요 and 이었다. After a vowel they contract, to 예요 and 였다.
         follows_consonant = is_spelled_out and bool(korean.final_of(sentence[: first.start]))
-        if written.startswith(("예요", "였")) and follows_consonant or (written == "에요" and sentence[second.start - 1] != "이"):
+        if (written.startswith(("예요", "였")) and follows_consonant) or (
+            written == "에요" and sentence[second.start - 1] != "이"
+        ):
             return "copula"
     return None
 
@@ -78,6 +94,11 @@ def _with_saisiot(parts: Sequence[Morpheme]) -> Iterator[tuple[Span, str]]:
     """Two joined nouns, spelled with a ㅅ between them. If Kiwi's dictionary has that word, the ㅅ is missing."""
     for first, second in itertools.pairwise(parts):
         is_open = korean.is_syllable(first.form[-1]) and not korean.final_of(first.form)
-        is_plain = korean.is_syllable(second.form[0]) and korean.split_syllable(second.form[0])[0] not in "ㄲㄸㅃㅆㅉㅊㅋㅌㅍ"
+        is_plain = (
+            korean.is_syllable(second.form[0]) and korean.split_syllable(second.form[0])[0] not in "ㄲㄸㅃㅆㅉㅊㅋㅌㅍ"
+        )
         if first.tag == second.tag == "NNG" and first.end == second.start and is_open and is_plain:
-            yield Span(first.start, second.end, "saisiot"), first.form[:-1] + korean.with_final(first.form[-1], "ㅅ") + second.form
+            yield (
+                Span(first.start, second.end, "saisiot"),
+                first.form[:-1] + korean.with_final(first.form[-1], "ㅅ") + second.form,
+            )

@@ -32,7 +32,11 @@ def version(lang: str) -> str:
 
 def check(sentences: Sequence[str], lang: str) -> list[list[Span]]:
     return [
-        [Span(*word.span(), "spelling") for word in _WORD.finditer(sentence) if _is_suspect(word[0].lower().replace("’", "'"), lang)]
+        [
+            Span(*word.span(), "spelling")
+            for word in _WORD.finditer(sentence)
+            if _is_suspect(word[0].lower().replace("’", "'"), lang)
+        ]
         for sentence in sentences
     ]
 
@@ -61,10 +65,16 @@ def _is_suspect(word: str, lang: str) -> bool:
         return any(counts.get(other, 0.0) >= ratio * own for other in others)
 
     # An accent on the last letter is a tense, as in hablo and habló.
-    marked = (other for other in _swapped(word, _MARKS if lang == "es" else [("", "'")]) if other[-1:] == word[-1] or lang == "en")
+    marked = (
+        other
+        for other in _swapped(word, _MARKS if lang == "es" else [("", "'")])
+        if other[-1:] == word[-1] or lang == "en"
+    )
     if len(word) > 3 and outnumbered(marked, MARK_RATIO if word.isascii() else SLIP_RATIO):
         return True
     sounds = [pair.split("/") for pair in _SOUNDS[lang].split()]
     halves = ((word[:at], word[at:]) for at in range(1, len(word) - 1))
     is_two_words = own < RARE and any(min(counts.get(half, 0.0) for half in two) > 200 * RARE for two in halves)
-    return own < RARE and (is_two_words or outnumbered(_swapped(word, sounds), SOUND_RATIO) or outnumbered(_slips(word), SLIP_RATIO))
+    return own < RARE and (
+        is_two_words or outnumbered(_swapped(word, sounds), SOUND_RATIO) or outnumbered(_slips(word), SLIP_RATIO)
+    )

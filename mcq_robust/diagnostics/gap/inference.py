@@ -45,8 +45,8 @@ def _test(
     term: str, by: str, values: Floats, design: Floats, column: int, clusters: list[str], settings: GapAnalysis
 ) -> Clustered:
     count = len(set(clusters))
-    if count < 2:
-        return Clustered(term, by, count, Estimate.missing(f"needs more than one {by}"))
+    if count < 3:
+        return Clustered(term, by, count, Estimate.missing(f"needs three clusters by {by}"))
     test = wild_cluster_test(
         values, design, clusters, column, settings.draws, random_numbers(term, by), 2.0 if column else 1.0
     )

@@ -77,7 +77,7 @@ def diagnose_gap(variants: pd.DataFrame, settings: GapAnalysis, grader: Grader) 
     terms = [term for term in ("raw", *PROXIES) if any(term in each.draws for each in panel)]
     wild = [inference.clustered_mean(panel, term, by, settings) for term in terms for by in ("model", "family")]
     hierarchical = {term: inference.hierarchical_gap(panel, term, settings.draws) for term in terms}
-    # With one model there is nothing to cluster by, and the figure speaks of that model alone.
+    # Two clusters can rule out no value at all, so there the interval speaks of those models alone.
     clustered = {test.term: test.estimate for test in wild if test.by == "model" and test.p_value is not None}
     estimates = {"raw": panel[0].cell.raw, **panel[0].cell.matched} | hierarchical | clustered
     answered = rows[(rows.status == "answered") & (rows.operator != RERUN)]
@@ -85,7 +85,9 @@ def diagnose_gap(variants: pd.DataFrame, settings: GapAnalysis, grader: Grader) 
         raw=estimates.pop("raw"),
         matched=estimates,
         cells=[each.cell for each in panel],
-        interval_method="wild cluster bootstrap by model" if "raw" in clustered else "bootstrap over cells and items",
+        interval_method="wild cluster bootstrap by model"
+        if "raw" in clustered
+        else "hierarchical bootstrap, of these models only",
         kept={
             proxy: float(np.mean([each.cell.kept[proxy] for each in panel if proxy in each.cell.kept]))
             for proxy in terms[1:]

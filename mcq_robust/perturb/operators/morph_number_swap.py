@@ -1,5 +1,6 @@
 """A noun from singular to plural or back, only where nothing else in the sentence has to agree with it."""
 
+import itertools
 import random
 import re
 
@@ -63,7 +64,7 @@ def _korean(text: str) -> list[Edit]:
     edits = korean_substitutions(text, lambda noun: f"{noun.form}들" if noun.form in countable else None)
     edits = [edit for edit in edits if not re.search("들(?:$|이[야에]|입|인)", edit.text)]
     morphemes = korean.morphemes(text)
-    for noun, suffix in zip(morphemes, morphemes[1:], strict=False):
+    for noun, suffix in itertools.pairwise(morphemes):
         particle = re.match(r"\w*", text[suffix.end :])
         if (
             noun.tag == "NNG"

@@ -7,11 +7,17 @@ from mcq_robust.language.lexicon import lexicon
 from mcq_robust.perturb.editing import Edit, edited, substitutions
 
 CATEGORY = "lexico-semantic"
+HOW_MANY = re.compile(
+    r"\b[Hh]ow many(?= (?!does|is|was|has|less|times)(?:[a-z]+s|people|children) (?:do|does|did|will|can|must|should)\b)"
+)
 
 
 def perturb(text: str, lang: str, rng: random.Random) -> str | None:
     table = lexicon(lang).paraphrases
     edits = _korean(text, table) if lang == "ko" else substitutions(text, lang, table)
+    edits += [
+        Edit(*match.span(), f"{'W' if match[0][0] == 'H' else 'w'}hat number of") for match in HOW_MANY.finditer(text)
+    ]
     return edited(text, edits) if edits else None
 
 

@@ -21,7 +21,7 @@ OPENING_CLAUSE = re.compile(
 def perturb(text: str, lang: str, rng: random.Random) -> str | None:
     parts = sentences(text)
     last = parts[-1]
-    is_movable = last.endswith("?") or (len(parts) == 2 and last.endswith("."))
+    is_movable = " " in last and (last.endswith("?") or (len(parts) == 2 and last.endswith(".")))
     if len(parts) > 1 and is_movable and not LEANS_BACK.match(last):
         return " ".join([last, *parts[:-1]])
     if lang == "ko":

@@ -8,7 +8,7 @@ from mcq_robust.diagnostics.cells import BIASED, CellFinding
 from mcq_robust.diagnostics.findings import Findings
 from mcq_robust.report.document import Section, Table
 from mcq_robust.report.sections import position_figures
-from mcq_robust.report.wording import ABSENT, Names, band, interval, listed, number, p_value, points
+from mcq_robust.report.wording import ABSENT, Names, band, interval, number, p_value, points
 from mcq_robust.stats.pull import prefix_size
 from mcq_robust.stats.verdict import MOST_UNANSWERED, OTHER_LEVEL
 
@@ -70,7 +70,7 @@ def _meaning(cells: Sequence[CellFinding], names: Names) -> Iterator[str]:
     if open_cells := [
         cell for cell in cells if cell.place.unanswered_could_change_verdict and cell.place.verdict != "inconclusive"
     ]:
-        yield f"Its unanswered replies could change the verdict at {listed((f'({names.cell(cell.key)})' for cell in open_cells), 2)}."
+        yield f"Its unanswered replies could change the verdict in {counted(len(open_cells), 'cell')} (first: {names.cell(open_cells[0].key)})."
 
 
 def _position_meaning(cells: Sequence[CellFinding], names: Names) -> Iterator[str]:
