@@ -150,7 +150,8 @@ class Checker:
                     spans.append(Span(start, end, str(kind[0]) if kind else ""))
                 case _:
                     raise InputError(
-                        f"{self._path}: `check` gave {shortened(repr(found), 60)} for a sentence. It must give None, or "
+                        f"{self._path}: `check` gave {shortened(repr(found), 60)} for a sentence. "
+                        "It must give None, or "
                         "a list of wrong words or of (start, end, class)."
                     )
         return spans

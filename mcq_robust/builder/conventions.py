@@ -7,12 +7,14 @@ from mcq_robust.builder.edits import Edit, moved_gaps
 from mcq_robust.language import korean
 
 _VARIANTS = {
-    "ko": "노을/놀 자장면/짜장면 네/예 쇠고기/소고기 가뭄/가물 가엾/가여 넝쿨/덩굴 봉숭아/봉선화 옥수수/강냉이 우레/천둥 "
+    "ko": "노을/놀 자장면/짜장면 네/예 쇠고기/소고기 가뭄/가물 가엾/가여 넝쿨/덩굴 "
+    "봉숭아/봉선화 옥수수/강냉이 우레/천둥 "
     "날개/나래 냄새/내음 눈초리/눈꼬리 뜰/뜨락 먹을거리/먹거리 손자/손주 만날/맨날 허섭스레기/허접쓰레기 품세/품새 "
     "복사뼈/복숭아뼈 간질이/간지럽히 남우세스/남사스 예쁘/이쁘 예뻐/이뻐 차지/찰지 삐치/삐지 굽실/굽신 개개/개기 "
     "꾀/꼬시 잎사귀/잎새 어수룩/어리숙 메우/메꾸 거치적/걸리적 끼적/끄적 오순도순/오손도손 아옹다옹/아웅다웅 "
     "찌뿌듯/찌뿌둥 두루뭉술/두리뭉실 괴발개발/개발새발 섬뜩/섬찟 딴죽/딴지 기에/길래 되어/돼 되었/됐 하여/해 하였/했",
-    "en": "judgment/judgement gray/grey toward/towards advisor/adviser acknowledgment/acknowledgement program/programme "
+    "en": "judgment/judgement gray/grey toward/towards advisor/adviser "
+    "acknowledgment/acknowledgement program/programme "
     "okay/ok donut/doughnut ax/axe whiskey/whisky among/amongst while/whilst learned/learnt spelled/spelt "
     "dreamed/dreamt burned/burnt email/e-mail",
     "es": "solo/sólo este/éste esta/ésta ese/ése esa/ésa aquel/aquél estos/éstos guion/guión quizá/quizás video/vídeo "
@@ -28,7 +30,10 @@ _REGIONAL_ENGLISH = (
     (r"ogue\b", "og"),
 )
 _EITHER_SPACING = {
-    "ko": "한번 한잔 안되 안돼 안됐 안된 안됩 못하 못해 못했 못한 못할 못합 못되 잘하 잘해 잘했 잘되 잘돼 잘못 그동안 다음날 이때 그중",
+    "ko": (
+        "한번 한잔 안되 안돼 안됐 안된 안됩 못하 못해 못했 못한 못할 못합 못되 잘하 잘해 잘했 잘되 잘돼 잘못 그동안 "
+        "다음날 이때 그중"
+    ),
     "en": "cannot healthcare website webpage anymore everyday sometime awhile alright online login setup backup",
     "es": "enseguida deprisa aprisa enfrente entretanto adonde asimismo mediodía medioambiente",
 }

@@ -26,7 +26,7 @@ class _Finite(click.FloatRange):
         return number if math.isfinite(number) else self.fail(f"{value!r} is not a number.", param, ctx)
 
 
-class _OptionCount(click.ParamType):
+class _OptionCount(click.IntRange):
     name = "n"
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
@@ -37,7 +37,7 @@ class _OptionCount(click.ParamType):
         return int(value)
 
 
-OPTION_COUNT = _OptionCount()
+OPTION_COUNT = _OptionCount(2, 1000)
 SHARE = _Finite(0, 1)
 
 

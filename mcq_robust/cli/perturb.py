@@ -44,7 +44,8 @@ _TARGETS = (
 def command(**flags: Any) -> None:
     """Does a chatbot's answer survive the way that users type?
 
-    QUERIES has one query a line, or the columns `query`, an optional `gold`, and any others. Exits 1 when the gate fails.
+    QUERIES has one query a line, or the columns `query`, an optional `gold`, and any others.
+    Exits 1 when the gate fails.
 
     \b
     Example:

@@ -48,7 +48,7 @@ class PluginKind:
 
     def function_of(self, module: ModuleType) -> Callable[..., Any]:
         """The function with this kind's name, or else the file's only public function."""
-        own = {
+        own: dict[str, Callable[..., Any]] = {
             name: value
             for name, value in vars(module).items()
             if callable(value) and (name == self.function or getattr(value, "__module__", "") == module.__name__)

@@ -1,5 +1,6 @@
 """All that is known of a run or a log, and its form in summary.json."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -79,7 +80,7 @@ class Findings:
                 "cells_tested": len(tested),
                 "biased_after_holm": sum(cell.bias_holds for cell in tested),
             }
-        lists = {
+        lists: dict[str, Sequence[Struct]] = {
             "padding": self.padding,
             "mitigations": self.mitigations,
             "perturbations": self.perturbations,

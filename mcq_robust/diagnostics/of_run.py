@@ -96,7 +96,9 @@ def observed_cells(table: RunTable, trials: pd.DataFrame) -> list[Observed]:
 
 
 def _gated(cell: Observed, rows: pd.DataFrame, design: Design, findings: Findings) -> Observed:
-    """Trials that were in flight at the stop stay in the journal, but out of the report: it must not depend on timing."""
+    """Trials that were in flight at the stop stay in the journal, but out of the report:
+    it must not depend on timing.
+    """
     if not cell.key.condition.n or design.experiment.gate is None:
         return cell
     skipped = set(rows.trial[rows.status == SKIPPED])
@@ -183,7 +185,9 @@ def exported_trials(cells: list[Observed]) -> pd.DataFrame:
 
 def grader_notes(grader: Grader) -> Iterator[str]:
     if grader.lacked_extra:
-        yield f"Formulas were compared as text, so equal ones may count as different. Equivalence {install_hint('math')}"
+        yield (
+            f"Formulas were compared as text, so equal ones may count as different. Equivalence {install_hint('math')}"
+        )
     if grader.timeouts:
         yield f"{counted(grader.timeouts, 'comparison')} of formulas ran out of time. They count in no rate."
 
@@ -193,7 +197,8 @@ def _notes(table: RunTable, findings: Findings) -> Iterator[str]:
         calls = _calls_of(table.design, usage.model, table.calls)
         if cut := int(calls.is_cut.sum()):
             yield (
-                f"{usage.model}: by its own token counts, the server silently dropped part of {counted(cut, 'prompt')}. "
+                f"{usage.model}: by its own token counts, the server silently dropped part of "
+                f"{counted(cut, 'prompt')}. "
                 "Those trials are marked too_long. Raise its context window, then add --retry-errors."
             )
         elif (
@@ -205,11 +210,19 @@ def _notes(table: RunTable, findings: Findings) -> Iterator[str]:
             yield f"{usage.model}: the server reports no token counts, so a silently shortened prompt would go unseen."
         if len(errors := calls[calls.status.isin(("error", "too_long")) & ~calls.is_cut]):
             commonest = shortened(str(errors.detail.mode().iloc[0]), 200)
-            yield f"{usage.model}: {counted(len(errors), 'call')} ended in a final error, most often: {commonest} (--retry-errors sends them again)."
+            yield (
+                f"{usage.model}: {counted(len(errors), 'call')} ended in a final error, most often: "
+                f"{commonest} (--retry-errors sends them again)."
+            )
         if truncated := int((calls.status == "truncated").sum()):
-            yield f"{usage.model}: {counted(truncated, 'reply', 'replies')} hit the output limit, and count as wrong. Raise --max-tokens."
+            yield (
+                f"{usage.model}: {counted(truncated, 'reply', 'replies')} hit the output limit, and count as wrong. "
+                "Raise --max-tokens."
+            )
         if len(usage.served) > 1:
-            yield f"{usage.model}: the replies came from more than one model: {shortened(', '.join(usage.served), 200)}."
+            yield (
+                f"{usage.model}: the replies came from more than one model: {shortened(', '.join(usage.served), 200)}."
+            )
 
 
 def _signature(design: Design, judging: stability.Judging) -> str:

@@ -7,84 +7,16 @@ from collections.abc import Iterable
 LANGUAGES = ("ko", "en", "es")
 
 _SPANISH = frozenset(
-    [
-        "el",
-        "la",
-        "los",
-        "las",
-        "un",
-        "una",
-        "de",
-        "del",
-        "en",
-        "y",
-        "que",
-        "por",
-        "para",
-        "con",
-        "es",
-        "son",
-        "mi",
-        "mis",
-        "tu",
-        "su",
-        "se",
-        "lo",
-        "al",
-        "como",
-        "puedo",
-        "quiero",
-        "hay",
-        "esta",
-        "este",
-        "donde",
-        "cuando",
-        "cual",
-        "cuanto",
-        "tengo",
-        "pero",
-        "muy",
-        "hola",
-        "gracias",
-        "pedido",
-    ]
+    (
+        "el la los las un una de del en y que por para con es son mi mis tu su se lo al como puedo quiero hay"
+        " esta este donde cuando cual cuanto tengo pero muy hola gracias pedido"
+    ).split()
 )
 _ENGLISH = frozenset(
-    [
-        "the",
-        "an",
-        "of",
-        "in",
-        "and",
-        "that",
-        "for",
-        "with",
-        "is",
-        "are",
-        "my",
-        "your",
-        "to",
-        "it",
-        "how",
-        "what",
-        "where",
-        "when",
-        "which",
-        "can",
-        "do",
-        "does",
-        "i",
-        "you",
-        "was",
-        "were",
-        "have",
-        "has",
-        "on",
-        "at",
-        "this",
-        "not",
-        "please",
-    ]
+    (
+        "the an of in and that for with is are my your to it how what where when which can do does i you was "
+        "were have has on at this not please"
+    ).split()
 )
 
 

@@ -35,30 +35,15 @@ def lexicon(lang: str) -> Lexicon:
 _NEGATION = re.compile(
     r"\b(?:no|not|never|none|nothing|nobody|nowhere|neither|nor|without|cannot|\w+n['’]t"
     r"|(?:do|does|did|ca|wo|is|are|was|were|have|has|could|would|should)nt"
-    r"|ni|nunca|jamás|nada|nadie|ning[uú]n[oa]?s?|sin|tampoco|안|못)\b|않|없|아[니닙닌냐]|못[하해했합한할]|안[되돼됩됐된]|(?<=지 )(?:말|마)|불가",
+    r"|ni|nunca|jamás|nada|nadie|ning[uú]n[oa]?s?|sin|tampoco|안|못)\b|않|없|아[니닙닌냐]|못[하해했합한할]"
+    r"|안[되돼됩됐된]|(?<=지 )(?:말|마)|불가",
     re.IGNORECASE,
 )
 _NUMBER_WORDS = frozenset(CARDINALS | ENGLISH_ORDINALS | SPANISH_ORDINALS) | frozenset(
-    [
-        "zero",
-        "half",
-        "twice",
-        "double",
-        "triple",
-        "dozen",
-        "thousand",
-        "million",
-        "billion",
-        "cero",
-        "mitad",
-        "medio",
-        "doble",
-        "docena",
-        "ciento",
-        "mil",
-        "millón",
-        "millones",
-    ]
+    (
+        "zero half twice double triple dozen thousand million billion cero mitad medio doble docena ciento "
+        "mil millón millones"
+    ).split()
 )
 _KOREAN_NUMBER = re.compile(
     r"(?:하나|둘|셋|넷|다섯|여섯|일곱|여덟|아홉|열[한두세네]|스[물무]|서른|마흔|예순|일흔|여든|아흔|하루|이틀|사흘|나흘|절반|[첫한두세네]\b"

@@ -25,7 +25,10 @@ def estimate_tokens(text: str) -> int:
 
 @functools.cache
 def token_counter(unit: str | None = None) -> TokenCounter:
-    """tiktoken's count if its vocabulary is to be had, else the estimate. A run that began with the estimate keeps it."""
+    """tiktoken's count if its vocabulary is to be had, else the estimate.
+
+    A run that began with the estimate keeps it.
+    """
     if unit == ESTIMATE:
         return TokenCounter(ESTIMATE, estimate_tokens)
     import tiktoken
@@ -46,7 +49,8 @@ def token_counter(unit: str | None = None) -> TokenCounter:
     if loaded:
         return TokenCounter(ENCODING, lambda text: len(loaded[0].encode_ordinary(text)))
     log.warning(
-        f"tiktoken's {ENCODING} vocabulary is neither cached nor reachable ({problems[0] if problems else 'timed out'}), "
+        f"tiktoken's {ENCODING} vocabulary is neither cached nor reachable "
+        f"({problems[0] if problems else 'timed out'}), "
         "so a token is taken as 4 bytes of UTF-8. Set TIKTOKEN_CACHE_DIR to a folder that holds it."
     )
     return token_counter(ESTIMATE)

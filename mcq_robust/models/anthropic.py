@@ -47,7 +47,8 @@ class AnthropicModel(BatchModel):
             "messages": [{"role": "user", "content": request.prompt}],
         }
         sampling = {"temperature": spec.temperature, "top_p": spec.top_p}
-        extra = {name: value for name, value in sampling.items() if value is not None} | spec.extra_body
+        extra: dict[str, Any] = {name: value for name, value in sampling.items() if value is not None}
+        extra |= spec.extra_body
         output = dict(extra.pop("output_config", {}))
         if spec.reasoning_effort:
             output["effort"] = spec.reasoning_effort

@@ -22,7 +22,8 @@ _QUOTA = re.compile(
 _BAD_KEY = re.compile(r"API_KEY_INVALID|API key (not valid|expired)|invalid_api_key|FAILED_PRECONDITION")
 _BAD_MODEL = re.compile(r"model_not_found|invalid model|unknown model", re.IGNORECASE)
 _TOO_LONG = re.compile(
-    r"context[ _](length|size|window)|(prompt|input|text) (is )?too long|input token count|maximum (number of tokens|model length)",
+    r"context[ _](length|size|window)|(prompt|input|text) (is )?too long|input token count|maximum (number of tokens"
+    r"|model length)",
     re.IGNORECASE,
 )
 
@@ -30,8 +31,9 @@ _TOO_LONG = re.compile(
 def field(value: Any, *path: str | int) -> Any:
     """The value at the path, or None where the body has another shape."""
     for step in path:
+        is_container = isinstance(value, dict | list)
         try:
-            value = value[step] if isinstance(value, dict | list) else None
+            value = value[step] if is_container else None
         except (KeyError, IndexError, TypeError):
             return None
     return value

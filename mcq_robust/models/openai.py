@@ -120,7 +120,10 @@ class OpenAIModel(BatchModel):
 
 
 def _proxy(url: str) -> str | None:
-    """The environment's proxy, looked up once. aiohttp's `trust_env` does so for every request, and sends .netrc too."""
+    """The environment's proxy, looked up once.
+
+    aiohttp's `trust_env` does so for every request, and sends .netrc too.
+    """
     from urllib.parse import urlsplit
     from urllib.request import getproxies, proxy_bypass
 

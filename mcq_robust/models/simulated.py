@@ -80,7 +80,10 @@ def _share(text: str, place: str) -> float:
 
 
 def choose(profile: Profile, gold: int, n: int, skill: float, luck: float, rng: random.Random, labels: Any = ()) -> int:
-    """The position chosen, from 1. `gold` is 0 when the list lacks the right answer, and `luck` is uniform on [0, 1)."""
+    """The position chosen, from 1.
+
+    `gold` is 0 when the list lacks the right answer, and `luck` is uniform on [0, 1).
+    """
     is_seen = {
         "all": True,
         "first-half": gold <= math.ceil(n / 2),
@@ -125,9 +128,8 @@ class SimulatedModel(Model):
         profile, operator = self._profile, key.condition.perturbation
         luck, guess = words(2, self._id, key.trial)
         answer = key.answer if key.answer and luck / 2**64 < profile.accuracy else str(guess % 9000 + 1000)
-        chance = {None: 0.0, RERUN: profile.rerun, **dict.fromkeys(SEMANTIC, profile.semantic)}.get(
-            operator, profile.surface
-        )
+        chances: dict[str | None, float] = {None: 0.0, RERUN: profile.rerun}
+        chance = profile.semantic if operator in SEMANTIC else chances.get(operator, profile.surface)
         chance += profile.severity * Levenshtein.normalized_distance(key.original, request.question)
         rng = generator(self._id, key.trial, key.condition, request.step.partition("/")[0])
         thoughts = ["Note what is given.", "Work out the quantity asked for.", "Check the result."]

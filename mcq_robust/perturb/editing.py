@@ -93,7 +93,7 @@ def substitutions(text: str, lang: str, table: Mapping[str, str]) -> list[Edit]:
     """Every place where a word or phrase of the table can be swapped, with what stands around it mended."""
     if lang == "ko":
         return korean_substitutions(text, lambda morpheme: table.get(morpheme.form))
-    edits = []
+    edits: list[Edit] = []
     for phrase, other in table.items():
         if phrase.lstrip("^") not in text.lower():
             continue

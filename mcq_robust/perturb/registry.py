@@ -30,7 +30,10 @@ class Operator:
 
     @property
     def version(self) -> str:
-        """A user's file may be edited between runs. A built-in keeps its stored variants, so an upgrade costs nothing."""
+        """A user's file may be edited between runs.
+
+        A built-in keeps its stored variants, so an upgrade costs nothing.
+        """
         return "" if self.path.parent == _BUILT_IN else plugins.content_digest(self.path)
 
     def apply(self, text: str, lang: str, seed: int) -> Variant:

@@ -27,7 +27,8 @@ _ABOUT_THE_LIST = re.compile(
     r"|^(not listed|no correct answer)"
     r"|\b(tod[oa]s|ningun[oa]|ambas|cualquiera) (de )?(l[oa]s )?(\w+ )?(anteriores|opciones|respuestas|éstas|estas)\b"
     r"|^(todas|ninguna|ambas)( (es|son) (correctas?|verdaderas?|falsas?))?\W*$"
-    r"|(위|이상|보기|상기)의? ?(\w+ )?(중 )?(모두|모든|전부|어느 것도)|^(모두|전부|둘 다) ?(맞|옳|정답|해당|틀|아니|다$|$)"
+    r"|(위|이상|보기|상기)의? ?(\w+ )?(중 )?(모두|모든|전부|어느 것도)|^(모두|전부|둘 다) ?(맞|옳|정답|해당|틀"
+    r"|아니|다$|$)"
     r"|(정답|해당|답)(이|은|\s?사항)? ?없[음다]|以上(都|皆|均|全|选项|答案)|上述(都|皆|均|全)|都不(对|正确)",
     re.IGNORECASE,
 )

@@ -236,8 +236,8 @@ def _table_rows(file: str, unit: str, lines: Lines, columns: Columns, delimiter:
     if found := _find_header(sample, columns):
         header, body = sample[found[0]][1], sample[found[0] + 1 :]
         names = columns.rename(tuple(header), file)
-    elif names := columns.without_header([cells for _, cells in sample]):
-        body = sample
+    elif guessed := columns.without_header([cells for _, cells in sample]):
+        names, body = guessed, sample
     else:
         number, cells = max(sample, key=lambda line: sum(map(bool, line[1])))
         raise columns.mismatch(f"{file}, {unit} {number}", cells)

@@ -10,19 +10,26 @@ from mcq_robust.run.estimate import Forecast
 def bill_lines(forecast: Forecast) -> Iterator[str]:
     for bill in forecast.bills:
         label = f"{bill.responder.label}{' (simulated)' * bill.responder.simulated}"
-        line = f"{label}: {'at most ' * forecast.is_upper_bound}{counted(round(bill.calls), 'call')}, about {bill.input_tokens:,.0f} input tokens ({forecast.unit})."
+        line = (
+            f"{label}: {'at most ' * forecast.is_upper_bound}{counted(round(bill.calls), 'call')}, about "
+            f"{bill.input_tokens:,.0f} input tokens ({forecast.unit})."
+        )
         if bill.responder.price is None and bill.calls:
             line += " Its price is unknown: give it with --price IN,OUT."
         elif bill.expected:
             line += (
-                f" About {dollars(bill.expected)} at {bill.output_per_call:,.0f} output tokens a call{', at the batch price' * bill.batched};"
+                f" About {dollars(bill.expected)} at {bill.output_per_call:,.0f} output tokens a "
+                f"call{', at the batch price' * bill.batched};"
                 f" {dollars(bill.cost(bill.output_limit))} if every reply ran to {bill.output_limit:,}."
             )
         yield line
     costs = [bill.expected for bill in forecast.bills if bill.calls]
     known = sum(filter(None, costs))
     total = dollars(known) if None not in costs else f"unknown (at least {dollars(known)})" if known else "unknown"
-    yield f"In all: {counted(round(sum(bill.calls for bill in forecast.bills)), 'call')} left to make. Estimated cost: {total}."
+    yield (
+        f"In all: {counted(round(sum(bill.calls for bill in forecast.bills)), 'call')} left to make. Estimated cost: "
+        f"{total}."
+    )
 
 
 def bill_summary(forecast: Forecast) -> dict[str, object]:

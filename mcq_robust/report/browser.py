@@ -49,7 +49,7 @@ def browse(table: RunTable, journal: Journal, findings: Findings) -> Browser:
     )
     groups = pd.DataFrame({"cell": cell_of, "outcome": outcome}).groupby(["cell", "outcome"]).indices.values()
     turns = [
-        (turn, int(row)) for rows in groups for turn, row in enumerate(shuffled(rows.tolist(), "browser")[:MOST_TRIALS])
+        (turn, int(row)) for rows in groups for turn, row in enumerate(shuffled(list(rows), "browser")[:MOST_TRIALS])
     ]
     for _, row in sorted(turns)[: max(MOST_TRIALS, len(groups))]:
         index = int(cell_of[row])

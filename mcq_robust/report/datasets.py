@@ -51,8 +51,10 @@ def card_markdown(card: Card, about: str, command: str) -> str:
         f"# {markdown_text(card.name)}",
         _outcome(card),
         about,
-        f"## Attrition\n\nAgreement rule: `{card.rule}`. {_RULES[card.rule]} Every checker passes every clean sentence. "
-        "Strict counts the kept pairs that every checker flags. `dropped.jsonl` gives each dropped row with its reason.",
+        f"## Attrition\n\nAgreement rule: `{card.rule}`. "
+        f"{_RULES[card.rule]} Every checker passes every clean sentence. "
+        "Strict counts the kept pairs that every checker flags. "
+        "`dropped.jsonl` gives each dropped row with its reason.",
         markdown_table(Table("", "", attrition.columns[1:], [row[1:] for row in attrition.rows])),
         "## Checkers",
         markdown_table(Table("", "", ["Checker", "Version", "Covers", "No vote"], checkers, 3)),

@@ -109,7 +109,7 @@ def with_intervals(
     axes: Axes, xs: Sequence[float], estimates: Sequence[Estimate], *, scale: float = 1, **look: Any
 ) -> None:
     values, spans = _spans(estimates, scale)
-    axes.errorbar(xs, values, yerr=spans, capsize=2, elinewidth=0.9, **({"linewidth": 1.5} | look))
+    axes.errorbar(xs, values, yerr=spans, capsize=2, elinewidth=0.9, linewidth=1.5, **look)
 
 
 def forest(

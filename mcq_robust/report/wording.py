@@ -45,15 +45,11 @@ def p_value(value: float | None) -> str:
 
 
 def dollars(amount: float | None) -> str:
-    return (
-        "unknown"
-        if amount is None
-        else f"${amount:,.2f}"
-        if amount >= 0.1 or not amount
-        else f"${amount:.2g}"
-        if amount >= 1e-4
-        else "<$0.0001"
-    )
+    if amount is None:
+        return "unknown"
+    if 0 < amount < 0.1:
+        return f"${amount:.2g}" if amount >= 1e-4 else "<$0.0001"
+    return f"${amount:,.2f}"
 
 
 def listed(words: Iterable[str], most: int = 4) -> str:
@@ -84,7 +80,7 @@ class Names:
 
     def __init__(self, findings: Findings) -> None:
         self._simulated = findings.simulated
-        keys = [each.key for each in (*findings.cells, *findings.differences)]
+        keys = [cell.key for cell in findings.cells] + [difference.key for difference in findings.differences]
         parts = [_parts(key) for key in keys]
         self._omitted = {name for name in ("dataset", "generator") if len({each[name] for each in parts} - {""}) < 2}
         self._omitted |= {"length"} if len({each["length"] for each in parts} - {""}) < 2 else set()

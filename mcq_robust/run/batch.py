@@ -57,7 +57,7 @@ class Batcher:
         await self.collect()
 
     async def _submit(self, requests: dict[str, Request]) -> None:
-        sizes = {call: (*PromptSize.of(request.prompt),) for call, request in requests.items()}
+        sizes = {call: tuple(PromptSize.of(request.prompt)) for call, request in requests.items()}
         job = Job(f"mcq-robust-{uuid.uuid4().hex}", sizes, time.time())
         self._stop.check()
         self._journal.save_job(self._fingerprint, job)
@@ -92,7 +92,7 @@ class Batcher:
             await self._collect(job)
 
     async def _collect(self, job: Job) -> None:
-        for remote in await self._caller.with_retries(lambda: self._candidates(job)):
+        for remote in await self._caller.with_retries(partial(self._candidates, job)):
             results = await self._wait_for(remote)
             if job.remote or not results.keys().isdisjoint(job.calls):
                 ours = {call: reply for call in job.calls if (reply := results.get(call))}

@@ -13,7 +13,7 @@ from mcq_robust.core.design import Cell, Responder
 from mcq_robust.core.errors import InputError, Stopped, require_extra
 from mcq_robust.core.types import Outcome, Reply, Request
 from mcq_robust.models import endpoints
-from mcq_robust.models.base import BatchModel, Halt
+from mcq_robust.models.base import BatchModel, Halt, Model
 from mcq_robust.models.registry import connect
 from mcq_robust.run import cluster
 from mcq_robust.run.asking import Asker, needs_variant
@@ -134,7 +134,7 @@ class Runner:
         for fingerprint, responder in self._responders.items():
             concurrency = responder.spec.concurrency or (REMOTE_CONCURRENCY if responder.endpoint else 1)
             if client and responder.provider in cluster.PROVIDERS:
-                model = cluster.ClusterModel(responder, client)
+                model: Model = cluster.ClusterModel(responder, client)
                 concurrency = responder.spec.concurrency or 2 * max(1, sum((await client.nthreads()).values()))
             else:
                 on_this_thread = responder.provider == "py" and concurrency == 1

@@ -2,46 +2,60 @@
 
 import re
 
-_NOUN = r"(?:sentence|option|choice|line|item|number|no\.|statement|oración|opción|frase|número|línea|문장|선택지|보기|번호|选项|句子|序号|编号)"
+_NOUN = (
+    r"(?:sentence|option|choice|line|item|number|no\.|statement|oración|opción|frase|número|línea|문장|선택지|보기"
+    r"|번호|选项|句子|序号|编号)"
+)
 _UNIT = (
     r"%|[a-z]|[.,:/]\d|"
     r" ?(?:%|percent|por ciento|out of|of (?:the|them|these)|de (?:las|los|ellas)|(?:sola|única|single)\b)"
-    r"| (?:sentences|options|choices|items|lines|words?|errors?|typos?|seconds?|minutes?|times|oraciones|opciones|frases|errores|segundos)\b"
+    r"| (?:sentences|options|choices|items|lines|words?|errors?|typos?|seconds?|minutes?|times|oraciones|opciones"
+    r"|frases|errores|segundos)\b"
     r"| ?(?:개|가지|문장|년|월|일\b|시\b|시간|분|초|명|원|항|조|단계|회|부터|个|年|月|秒|分|次|步|处|条规)"
 )
 NUMBER = re.compile(
-    rf"(?<![\d.a-z])(?<!\d[,:/])(?<![ :=]-)(?<!^-)(?<!step )(?<!paso )(?<!rule )(?<!제)(?<!只有)(?<!有)(\d{{1,9}})(?!\d)(?!{_UNIT})"
+    rf"(?<![\d.a-z])(?<!\d[,:/])(?<![ :=]-)(?<!^-)(?<!step )(?<!paso )(?<!rule )"
+    rf"(?<!제)(?<!只有)(?<!有)(\d{{1,9}})(?!\d)(?!{_UNIT})"
 )
 """A number that could be a label: not a count, a share, a decimal or the number of a step."""
 
 _SUFFIX = r"(?: ?(?:번째|번|句话|句|项|号|题|条))?(?: ?(?:문장|선택지|보기))?[)\]】]?"
 _LINK = (
-    rf"(?:[\s:=#()\[\]【】>→,，-]|{_NOUN}|\b(?:is|was|be|would|will|should|must|has to|seems to|appears to|the|here|then|therefore|thus"
-    r"|clearly|definitely|probably|likely|most|actually|indeed|still|in|es|sería|será|debe ser|está|se encuentra|aparece|la|el|en|por tanto|entonces)\b"
+    rf"(?:[\s:=#()\[\]【】>→,，-]|{_NOUN}|\b(?:is|was|be|would|will|should|must|has to|seems to|appears to|the|here"
+    r"|then|therefore|thus"
+    r"|clearly|definitely|probably|likely|most|actually|indeed|still|in|es|sería|será|debe ser|está|se encuentra"
+    r"|aparece|la|el|en|por tanto|entonces)\b"
     r"|'s|[은는이가]|바로|应该|应当|应|就|[是为在第]|出现)"
 )
 _ANSWER = (
-    r"(?<!wrong )(?<!incorrect )(?<!other )(?<!previous )(?<!second )\b(?:answer|result|solution|verdict|conclusion|(?:my|final|best) (?:choice|pick|guess))"
+    r"(?<!wrong )(?<!incorrect )(?<!other )(?<!previous )(?<!second )\b(?:answer|result|solution|verdict|conclusion"
+    r"|(?:my|final|best) (?:choice|pick|guess))"
     r"(?: \(\d+ ?(?:-|to) ?\d+\))?(?: to (?:this|the|your) question)?"
     r"|\b(?:the )?(?:correct|right|best) (?:one|option|choice|number|category)|\bfinish(?=\[)"
     r"|(?:\bi(?:'d|'ll| would| will|'m| am)?|\bso|^) ?(?:choose|pick|select|go(?:ing)? with|settle on|say|vote for)"
-    r"|\b(?:respuesta|resultado|solución|mi elección|opción elegida)(?: (?:final|correcta|definitiva))?|\bla (?:opción )?correcta"
+    r"|\b(?:respuesta|resultado|solución|mi elección|opción elegida)(?: (?:final|correcta|definitiva))?"
+    r"|\bla (?:opción )?correcta"
     r"|(?<!no )\b(?:elijo|escojo|selecciono|elegiría|me quedo con|me decido por|me inclino por|opto por)"
     r"|(?<![오응대])(?:정답|답변|답|결론|최종 선택)|(?<!错误)(?:答案|答|结论|结果|确定)|(?<![不别没])选择?(?!项)"
 )
 _FAULTY = (
     r"\b(?:(?:wrong|incorrect|misspel+(?:ed|t)|faulty|erroneous) (?:one|sentence|option|word)"
-    r"|(?:sentence|one|option) (?:with|containing|that (?:has|contains)) (?:the |an? )?(?:spelling )?(?:error|mistake|typo|misspelling))"
-    r"|\b(?:oración|frase|opción|la) (?:incorrecta|errónea|mal escrita|buscada|(?:con|que (?:tiene|contiene)) (?:el |un |la |una )?(?:error|falta)(?: [a-zá-ú]+){0,2}?)"
-    r"|\b(?:errors?|mistake|typo|misspelling)(?= (?:is|está|se encuentra|aparece)\b[a-z ]{0,12} (?:in|en)\b)|\b(?:fine|correct\w*|bien),? (?:except(?: for)?|salvo|excepto|menos)"
+    r"|(?:sentence|one|option) (?:with|containing|that (?:has|contains)) (?:the |an? )?(?:spelling )?(?:error|mistake"
+    r"|typo|misspelling))"
+    r"|\b(?:oración|frase|opción|la) (?:incorrecta|errónea|mal escrita|buscada|(?:con|que (?:tiene|contiene)) (?:el "
+    r"|un |la |una )?(?:error|falta)(?: [a-zá-ú]+){0,2}?)"
+    r"|\b(?:errors?|mistake|typo|misspelling)(?= (?:is|está|se encuentra|aparece)\b[a-z ]{0,12} (?:in|en)\b)|\b(?:fine"
+    r"|correct\w*|bien),? (?:except(?: for)?|salvo|excepto|menos)"
     r"|(?:틀린|잘못된|(?:오류|오타)가 있는|어긋난) (?:문장|것|건|번호)|(?:有错\w{0,2}|写错|错误)的(?:句子)?"
 )
 _NO = r"(?:\bnot\b|n't|\bno\b|不)"
 BEFORE_ANSWER = re.compile(rf"(?:{_ANSWER}){_LINK}{{0,16}}?(?P<no>{_NO}{_LINK}{{0,8}})?(?:either )?\Z", re.MULTILINE)
 BEFORE_FAULT = re.compile(rf"(?:{_FAULTY}){_LINK}{{0,16}}?(?P<no>{_NO}{_LINK}{{0,8}})?(?:either )?\Z")
 AFTER_ANSWER = re.compile(
-    rf"{_SUFFIX} ?(?:is (?:the|my) (?:final |correct |right |best )?(?:answer|choice|pick|one\b(?! that))|es (?:la|mi) (?:respuesta|correcta|elección)"
-    r"|[이가]? ?(?:정답|답)(?:입니다|이[다에야]|[.!]|$)|[을를으]?로? ?(?:고르겠|고릅니다|골랐|선택하겠|선택합니다|선택했|하겠)|[是为](?:正确)?答案)"
+    rf"{_SUFFIX} ?(?:is (?:the|my) (?:final |correct |right |best )?(?:answer|choice|pick|one\b(?! that))|es (?:la"
+    r"|mi) (?:respuesta|correcta|elección)"
+    r"|[이가]? ?(?:정답|답)(?:입니다|이[다에야]|[.!]|$)|[을를으]?로? ?(?:고르겠|고릅니다|골랐|선택하겠|선택합니다"
+    r"|선택했|하겠)|[是为](?:正确)?答案)"
 )
 ANSWER_WORD = re.compile(r"answer|respuesta|정답|答案|boxed", re.IGNORECASE)
 ANSWER_KEY = re.compile(
@@ -51,10 +65,12 @@ ANSWER_KEY = re.compile(
 DENIED_AFTER = re.compile(rf"{_SUFFIX} ?(?:[이가은는도] ?(?:정답이 |답이 )?(?:아[니닙닌]))(?!면)")
 ASKED = re.compile(rf"{_SUFFIX} ?(?:\?|吗|일까|인가|일지|이라면|라면|일 수도)")
 INSTEAD = re.compile(
-    rf"{_SUFFIX}(?:[ ,;.，。-]*(?:but(?: rather)?|it is|it's|rather|sino|es|而是|是)|[이가]? ?아니(?:라|고),?){_LINK}{{0,8}}$"
+    rf"{_SUFFIX}(?:[ ,;.，。-]*(?:but(?: rather)?|it is|it's|rather|sino|es|而是|是)|[이가]? ?아니(?:라"
+    rf"|고),?){_LINK}{{0,8}}$"
 )
 ALSO = re.compile(
-    rf"{_SUFFIX} ?(?:[,、/&~–-]|(?:, ?)?(?:or|and|to|through|o|u|y|a|또는|혹은|아니면|이나|과|와|및|에서|부터|和|或者|或|与|到|至))"
+    rf"{_SUFFIX} ?(?:[,、/&~–-]|(?:, ?)?(?:or|and|to|through|o|u|y|a|또는|혹은|아니면|이나|과|와|및|에서|부터|和|或者"
+    r"|或|与|到|至))"
     rf"(?: ?(?:maybe|possibly|perhaps|quizás?|tal vez))?(?: |#|\(|la|el|第|{_NOUN})*$|\n$| #$"
 )
 """What stands between two labels that are named together."""
@@ -64,7 +80,8 @@ LABEL_WORD_AFTER = re.compile(
     r" ?(?:번|[)✓✗✔✘❌])|[.:] | (?:is|has|contains|misspells|looks|seems|spells|está|es|tiene|contiene|lleva)\b"
 )
 LEAD_IN = re.compile(
-    rf"(?:{_LINK}|\bno es (?:la )?\d+,? sino\b|\b(?:it|that|this|so|i think|i believe|yes|sure|ok|okay|sí|sin duda|creo que|así que)\b|따라서|그래서|그러므로|所以|因此|我认为|[(\[【])*"
+    rf"(?:{_LINK}|\bno es (?:la )?\d+,? sino\b|\b(?:it|that|this|so|i think|i believe|yes|sure|ok|okay|sí|sin duda"
+    r"|creo que|así que)\b|따라서|그래서|그러므로|所以|因此|我认为|[(\[【])*"
 )
 CLOSING = re.compile(
     rf"{_SUFFIX} ?(?:(?:out of|of|de) \d+|입니다|이에요|예요|이다|이요|이야|요|인 것 같(?:습니다|아요))?[ .!。;]*"
@@ -72,32 +89,41 @@ CLOSING = re.compile(
 LIST_MARK = re.compile(rf"{_SUFFIX}(?:[.:]| ?[-–—(]|(?<=[)\]]) | (?=⟦)) ?")
 
 SOUND = re.compile(
-    r"\b(?:fine|ok|okay|valid|acceptable|standard|clean|good|flawless|(?:is|are|looks?|seems?|spelled|:) (?:\w+ly )?(?:correct(?:ly)?|right))\b"
-    r"|(?:\bno\b|\bnot\b|n't|\bwithout|\bnothing|\bfree of)[a-z ]{0,25}(?:errors?|mistakes?|typos?|problems?|issues?|wrong|misspel|incorrect)"
-    r"|\b(?:bien|(?<!forma )(?<!grafía )correctas?|válida)\b|\b(?:no|sin|ningún|ninguna)\b[a-zá-ú ]{0,20}(?:error|falta|problema|mal\b|incorrect)"
-    r"|^ ?[.:)-]? ?correct|맞습니다|맞는|맞[다고음아]|올바[르른름릅]|바[른릅]|옳|정상|괜찮|(?:오류|오타|문제|이상|잘못)[가는도이]? ?없|틀리지 않"
+    r"\b(?:fine|ok|okay|valid|acceptable|standard|clean|good|flawless|(?:is|are|looks?|seems?|spelled"
+    r"|:) (?:\w+ly )?(?:correct(?:ly)?|right))\b"
+    r"|(?:\bno\b|\bnot\b|n't|\bwithout|\bnothing|\bfree of)[a-z ]{0,25}(?:errors?|mistakes?|typos?|problems?|issues?"
+    r"|wrong|misspel|incorrect)"
+    r"|\b(?:bien|(?<!forma )(?<!grafía )correctas?|válida)\b|\b(?:no|sin|ningún|ninguna)\b[a-zá-ú ]{0,20}(?:error"
+    r"|falta|problema|mal\b|incorrect)"
+    r"|^ ?[.:)-]? ?correct|맞습니다|맞는|맞[다고음아]|올바[르른름릅]|바[른릅]|옳|정상|괜찮|(?:오류|오타|문제|이상"
+    r"|잘못)[가는도이]? ?없|틀리지 않"
     r"|不算错|没有?(?:问题|写错|发现|错)|无误|正确|也对|是对的|[✓✔✅]"
 )
 FAULTY = re.compile(
-    r"\b(?:errors?|mistakes?|typos?|misspel+(?:s|ed|t|ing)|wrong|incorrect(?:ly)?|should be|not correct|isn't correct)\b"
+    r"\b(?:errors?|mistakes?|typos?|misspel+(?:s|ed|t|ing)|wrong|incorrect(?:ly)?|should be|not correct"
+    r"|isn't correct)\b"
     r"|\b(?:faltas?|errata|incorrecta|errónea|mal|debería|debe escribirse|se escribe|no es correcta)\b"
     r"|틀[렸린립림]|오류|오타|잘못|고쳐|어긋|맞지 않|옳지 않|바르지 않|错|有误|应为|应写|应改|不正确|[✗✘❌→]"
 )
 NOT_SOUND = re.compile(
-    r"(?:not|n't) (?:\w+ )?(?:correct|right|fine|valid)|no es(?:tá)? (?:correcta|bien)|맞지 않|옳지 않|바르지 않|不正确|[⟧ ][이가] (?:맞|올바|옳)"
+    r"(?:not|n't) (?:\w+ )?(?:correct|right|fine|valid)|no es(?:tá)? (?:correcta|bien)|맞지 않|옳지 않|바르지 않"
+    r"|不正确|[⟧ ][이가] (?:맞|올바|옳)"
 )
 DOUBT = re.compile(
     r"\?|\b(?:if|whether|might|may|could|maybe|perhaps|possibly|suspect|check|checking|si|podría|quizás?|duda[s]?)\b|는지|일까|수도|의심|是否|可能|也许|吗"
 )
 DENIAL = re.compile(rf"(?:{_NO}|rule[ds]? out|descarto|排除){_LINK}{{0,8}}$")
 SECOND_THOUGHTS = re.compile(
-    r"(?:^|[.!?。\n;—…] ?|, )(?:(?:oh|hmm+|but|아|앗|pero)[,.]* )?(?:wait|actually|no[,.]|sorry|oops|correction|scratch that|hold on|on second thought"
-    r"|i (?:was wrong|take that back|misread)|espera|perdón|en realidad|corrijo|mejor dicho|pensándolo|rectifico|me equivoqué"
+    r"(?:^|[.!?。\n;—…] ?|, )(?:(?:oh|hmm+|but|아|앗|pero)[,.]* )?(?:wait|actually|no[,.]|sorry|oops|correction"
+    r"|scratch that|hold on|on second thought"
+    r"|i (?:was wrong|take that back|misread)|espera|perdón|en realidad|corrijo|mejor dicho|pensándolo|rectifico"
+    r"|me equivoqué"
     r"|아니[,요다.]|잠깐|잠시만|다시 (?:보니|생각|확인)|정정|죄송|等等|等一下|不对|抱歉|更正|哦不)"
 )
 STANDS_BY = re.compile(r"\b(?:mantengo|confirmo|stand by|stick with|keep my|confirmed)\b|유지|그대로|维持|坚持")
 GIVES_UP = re.compile(
-    r"\b(?:can(?:not|'t)|could(?: not|n't)|unable to) (?:tell|find|decide|determine|choose)|\bnone of\b|\bno (?:sé|consigo|puedo)\b"
+    r"\b(?:can(?:not|'t)|could(?: not|n't)|unable to) (?:tell|find|decide|determine|choose)|\bnone of\b|\bno (?:sé"
+    r"|consigo|puedo)\b"
     r"|\b(?:don't|do not) know|찾지 못|모르겠|고르지는? 못|无法确定|找不到"
 )
 UNFINISHED = re.compile(rf"(?:{_ANSWER}){_LINK}{{1,16}}$")

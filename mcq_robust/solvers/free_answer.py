@@ -8,7 +8,8 @@ from mcq_robust.language.refusals import is_refusal
 from mcq_robust.solvers.reply_text import without_reasoning
 
 _MARKER = re.compile(
-    r"(?:(?:final answer|respuesta final|최종 ?정?답변?|最终答案)|(?<![\w])(?:answer|respuesta|정답|답|答案))[*_ ]*[:：]"
+    r"(?:(?:final answer|respuesta final|최종 ?정?답변?|最终答案)|(?<![\w])(?:answer|respuesta|정답|답"
+    r"|答案))[*_ ]*[:：]"
     r"|(?:final answer|the answer) is:?|la respuesta(?: final)? es:?|정답은|答案是|^####(?= *[-$\d][^a-z\n]*$)",
     re.IGNORECASE | re.MULTILINE,
 )

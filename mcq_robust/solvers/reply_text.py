@@ -27,7 +27,8 @@ _QUOTED = re.compile(
     r"|‘([^’\n]{1,400})’|(?<![a-z\d])'([^\n]{1,400}?)'(?![a-z])"
 )
 _NOT_A_QUOTATION = re.compile(
-    rf"(?:(?:{_NOUN}) )?[#第]?\d+[번句.]?|(?:final.)?answer|respuesta|정답|답|答案|(?:answer|respuesta|정답|答案) ?: ?\d+번?"
+    rf"(?:(?:{_NOUN}) )?[#第]?\d+[번句.]?|(?:final.)?answer|respuesta|정답|답|答案|(?:answer|respuesta|정답"
+    r"|答案) ?: ?\d+번?"
 )
 _SINO = "[零一二三四五六七八九十百千]{1,7}"
 _WORD_LABELS = (

@@ -67,7 +67,7 @@ def _evaluate(node: ast.expr) -> Number:
             result = _OPERATORS[type(op)](_evaluate(operand))
         case ast.BinOp(left=left, op=op, right=right) if type(op) in _OPERATORS:
             first, second = _evaluate(left), _evaluate(right)
-            if isinstance(op, ast.Pow) and abs(second) * (_bits(first) - 1 or 1) > _MOST_BITS:
+            if isinstance(op, ast.Pow) and max(second, -second) * (_bits(first) - 1 or 1) > _MOST_BITS:
                 raise OverflowError
             result = _OPERATORS[type(op)](first, second)
         case ast.Call(func=ast.Name(id=name), args=arguments, keywords=[]) if name in _FUNCTIONS:

@@ -35,7 +35,10 @@ def _cluster_variance(values: Floats, clusters: ArrayLike) -> tuple[float, int]:
 
 
 def rate(hits: ArrayLike, clusters: ArrayLike) -> Estimate:
-    """Wilson's interval at the effective sample size (Korn and Graubard 1998). Both arguments have one entry a trial."""
+    """Wilson's interval at the effective sample size (Korn and Graubard 1998).
+
+    Both arguments have one entry a trial.
+    """
     values = np.asarray(hits, dtype=float)
     if not len(values):
         return Estimate.missing(NO_TRIALS)

@@ -36,7 +36,7 @@ class Result:
         """One row a cell. An estimate such as `accuracy` has `accuracy_low` and `accuracy_high` beside it."""
         rows = []
         for cell in self.summary["cells"]:
-            row = {}
+            row: dict[str, Any] = {}
             for name, value in cell.items():
                 if isinstance(value, dict) and "value" in value:
                     parts = {name: value["value"], f"{name}_low": value.get("low"), f"{name}_high": value.get("high")}

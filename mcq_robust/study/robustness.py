@@ -136,17 +136,10 @@ def _report(findings: Findings, order: Sequence[str]) -> RobustnessReport:
     )
     if consistency is None or semantic is None or refusal is None:
         raise InputError("None of these perturbations applies to any of these queries, so there is nothing to measure.")
-    columns = [
-        "original_query",
-        "perturbed_query",
-        "operator",
-        "similarity",
-        "refusal_changed",
-        "metadata",
-        "original_answer",
-        "perturbed_answer",
-        "is_error",
-    ]
+    columns = (
+        "original_query perturbed_query operator similarity refusal_changed metadata original_answer "
+        "perturbed_answer is_error"
+    ).split()
     rank = {query: index for index, query in reversed(list(enumerate(order)))}
     rows = sorted(pairs.loc[pairs.operator != RERUN, columns].to_numpy().tolist(), key=lambda row: rank[row[0]])
     results = [PerturbationResult(*row) for row in rows]

@@ -135,13 +135,15 @@ class Study:
             (cell.id, cell.trials) for cell in design.cells
         }:
             log.warning(
-                f"This replaces the report of another design in {self.folder}. Its replies are kept, and reused where they "
+                f"This replaces the report of another design in {self.folder}. "
+                "Its replies are kept, and reused where they "
                 "match: its own command brings it back with no calls."
             )
         unpriced = [model.label for model in (*design.models, *design.rewriters) if model.price is None]
         if unpriced and self.controls.max_cost is not None:
             log.warning(
-                f"The price of {', '.join(unpriced)} is unknown, so --max-cost counts a high one: ${CAUTIOUS_PRICE.input:g} and "
+                f"The price of {', '.join(unpriced)} is unknown, so --max-cost counts a high one: "
+                f"${CAUTIOUS_PRICE.input:g} and "
                 f"${CAUTIOUS_PRICE.output:g} for a million tokens in and out. Give the real one with --price IN,OUT."
             )
 
@@ -185,7 +187,10 @@ def findings_of(journal: Journal, judging: Judging | None = None) -> tuple[Findi
     settings = experiment_file.moved(table.design.experiment, journal.folder or Path(), Path()).stability or Stability()
     findings = findings_of_run(table, judging or Judging(similarity_named(settings.similarity)))
     if findings.work_left:
-        unfinished = f"{counted(findings.work_left, 'trial')} of this run {'is' if findings.work_left == 1 else 'are'} not done. The figures are of the others."
+        unfinished = (
+            f"{counted(findings.work_left, 'trial')} of this run {'is' if findings.work_left == 1 else 'are'} not "
+            "done. The figures are of the others."
+        )
         findings.notes.insert(0, unfinished)
         if findings.stability:
             findings.checks.append(gate.Check("run", "finished", "undecided", unfinished.rstrip(".")))

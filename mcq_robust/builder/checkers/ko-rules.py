@@ -19,7 +19,8 @@ _WRITTEN_APART = {
 _SPELLINGS = {
     # 돼 is 되어: it cannot take an ending that follows a stem, and 되 cannot end a word.
     "doe-dwae": re.compile(
-        r"[됬됀됄됌됍]|[되뵈](?:요|서|야|도(?!록))(?![가-힣]{2})|되(?=[.?!])|돼(?:[고는면려게기니다어었겠네던세시더]|지(?=[ 만요]))"
+        r"[됬됀됄됌됍]|[되뵈](?:요|서|야|도(?!록))(?![가-힣]{2})|되(?=[.?!])|돼(?:[고는면려게기니다어었겠네던세시더]"
+        r"|지(?=[ 만요]))"
     ),
     "an-anh": re.compile(r"(?<!\S)않(?= |[되돼됩됐하해했])"),
     "waen-wen": re.compile(r"웬지|왠(?!지)"),

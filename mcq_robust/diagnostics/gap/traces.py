@@ -35,15 +35,8 @@ def divergence(original: Sequence[Thought], variant: Sequence[Thought]) -> Diver
         return Divergence(None, 0, "consistent", similarity)
     moves = list(itertools.pairwise(diverges))
     first, depth = diverges.index(True) + 1, moves.count((True, True))
-    pattern = (
-        "early_diverge"
-        if first == 1
-        else "cascade"
-        if depth > 1
-        else "self_correct"
-        if (True, False) in moves
-        else "late_diverge"
-    )
+    holding = {"early_diverge": first == 1, "cascade": depth > 1, "self_correct": (True, False) in moves}
+    pattern = next((name for name, holds in holding.items() if holds), "late_diverge")
     return Divergence(first, depth, pattern, similarity)
 
 

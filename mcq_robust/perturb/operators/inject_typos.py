@@ -54,5 +54,7 @@ def _jamo_slips(syllable: str) -> list[str]:
     for place, allowed in enumerate((korean.INITIALS, korean.VOWELS, korean.FINALS)):
         key = jamo[place]
         keys = [UNSHIFTED[key]] if key in UNSHIFTED else neighbours(key, TWO_SET) if key else []
-        slips += [korean.join_syllable(*jamo[:place], other, *jamo[place + 1 :]) for other in keys if other in allowed]
+        slips += [
+            korean.join_syllable(*[*jamo[:place], other, *jamo[place + 1 :]]) for other in keys if other in allowed
+        ]
     return slips

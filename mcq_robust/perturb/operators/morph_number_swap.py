@@ -41,7 +41,7 @@ def _english(text: str) -> list[Edit]:
 
 def _spanish(text: str) -> list[Edit]:
     words = lexicon("es")
-    other = {}
+    other: dict[str, str] = {}
     for singular, (plural, gender) in (
         (noun, forms[:2]) for noun, forms in words.nouns.items() if isinstance(forms, tuple)
     ):

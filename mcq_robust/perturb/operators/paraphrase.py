@@ -8,7 +8,8 @@ from mcq_robust.perturb.editing import Edit, edited, substitutions
 
 CATEGORY = "lexico-semantic"
 HOW_MANY = re.compile(
-    r"\b[Hh]ow many(?= (?!does|is|was|has|less|times)(?:[a-z]+s|people|children) (?:do|does|did|will|can|must|should)\b)"
+    r"\b[Hh]ow many(?= (?!does|is|was|has|less|times)(?:[a-z]+s|people|children) (?:do|does|did|will|can|must"
+    r"|should)\b)"
 )
 
 

@@ -9,12 +9,14 @@ from mcq_robust.perturb.editing import Edit, capitalized, edited, sentences
 
 CATEGORY = "case and format"
 LEANS_BACK = re.compile(
-    r"\W*(?:(?:and|but|so|then|also|however|if so|if not|what about|y|pero|entonces|luego|además|sin embargo)\b|그[리러래런럼렇])",
+    r"\W*(?:(?:and|but|so|then|also|however|if so|if not|what about|y|pero|entonces|luego|además|sin embargo)\b"
+    r"|그[리러래런럼렇])",
     re.IGNORECASE,
 )
 OPENING_CLAUSE = re.compile(
     r"(?P<first>(?:If|When|Because|Although|After|Before|Once|Si|Cuando|Aunque|Como|Después de que) [^,;:.?!¿\"]+), "
-    r"(?!then|entonces|and |but |y |pero |who |which |que )(?P<open>¿?)(?P<main>[^,;:.?!\"]+ [^,;:.?!\"]+)(?P<end>[.?!])"
+    r"(?!then|entonces|and |but |y |pero |who |which "
+    r"|que )(?P<open>¿?)(?P<main>[^,;:.?!\"]+ [^,;:.?!\"]+)(?P<end>[.?!])"
 )
 
 

@@ -31,11 +31,13 @@ def mitigations(findings: Findings, names: Names) -> Section:
             best = max(helpful, key=lambda each: each.gain.value or 0)
             where = names.cell(best.key, "solver")
             sentences.append(
-                f"{names.model(model)}: The largest gain is from {best.key.solver} ({where}): {in_points(best.gain)}, for {_cost(best):.1f} times the tokens."
+                f"{names.model(model)}: The largest gain is from {best.key.solver} ({where}): "
+                f"{in_points(best.gain)}, for {_cost(best):.1f} times the tokens."
             )
         elif own:
             sentences.append(
-                f"{names.model(model)}: No gain over the direct answer is shown for {listed(dict.fromkeys(each.key.solver for each in own))}."
+                f"{names.model(model)}: No gain over the direct answer is shown for "
+                f"{listed(dict.fromkeys(each.key.solver for each in own))}."
             )
     rows = [
         [
@@ -56,7 +58,10 @@ def mitigations(findings: Findings, names: Names) -> Section:
     panels: dict[str, list[Mitigation]] = {}
     for each in (each for each in found if each.key.condition.n == largest):
         panels.setdefault(names.cell(each.key, "solver"), []).append(each)
-    caption = "Each mitigation's paired gain in accuracy at the largest N, with 95% intervals, against what it costs in tokens."
+    caption = (
+        "Each mitigation's paired gain in accuracy at the largest N, with 95% intervals, against what it costs "
+        "in tokens."
+    )
     return Section(
         sentences,
         [

@@ -53,8 +53,10 @@ def _meaning(gap: GapFinding, findings: Findings) -> Iterator[str]:
     tests = {test.by: test for test in gap.wild if test.term == "edit" and test.p_value is not None}
     clustered = "".join(f"; p = {p_value(test.p_value)} by {by}".replace("= <", "< ") for by, test in tests.items())
     yield (
-        f"Over {counted(len(gap.cells), 'cell')} of {counted(len(models), 'model')}{simulated}, at equal edit distance, {claim}: the gap is "
-        f"{in_points(matched)} ({gap.interval_method}{clustered}). The raw gap is {in_points(gap.raw)}, and is positive in "
+        f"Over {counted(len(gap.cells), 'cell')} of {counted(len(models), 'model')}{simulated}, at equal edit "
+        f"distance, {claim}: the gap is "
+        f"{in_points(matched)} ({gap.interval_method}{clustered}). "
+        f"The raw gap is {in_points(gap.raw)}, and is positive in "
         f"{counted(gap.positive_cells['raw'], 'cell')}."
     )
     if few := [
@@ -62,7 +64,10 @@ def _meaning(gap: GapFinding, findings: Findings) -> Iterator[str]:
         for by, test in tests.items()
         if test.clusters < FEWEST_FOR_SIGN_FLIPS
     ]:
-        yield f"With {listed(few)}, under six clusters, no sign-flip test can reach 0.05. Those p-values rest on Webb's weights, and are fragile."
+        yield (
+            f"With {listed(few)}, under six clusters, no sign-flip test can reach 0.05. "
+            "Those p-values rest on Webb's weights, and are fragile."
+        )
     floor = (
         f" Asking again alone changes {gap.noise_floor.value:.1%} of answers."
         if gap.noise_floor.value is not None
@@ -74,7 +79,10 @@ def _meaning(gap: GapFinding, findings: Findings) -> Iterator[str]:
         else "Only answered variants count."
     )
     same = f" {gap.answered_but_unchanged:,} of them equal their question." if gap.answered_but_unchanged else ""
-    yield f"Answers are compared {'as exact strings' if gap.settings.answers == 'exact' else 'by value'}. {rejected}{same}{floor}"
+    yield (
+        f"Answers are compared {'as exact strings' if gap.settings.answers == 'exact' else 'by value'}. "
+        f"{rejected}{same}{floor}"
+    )
 
 
 def _tables(gap: GapFinding, names: Names) -> Iterator[Table]:
@@ -228,7 +236,8 @@ def _audits(gap: GapFinding) -> Table:
             "Held-out models",
             or_reason(
                 held.raw,
-                f"{', '.join(held.models)}: raw {points(held.raw)}, matched {points(held.matched)}, {held.positive_cells} of {len(held.cells)} cells positive",
+                f"{', '.join(held.models)}: raw {points(held.raw)}, matched {points(held.matched)}, "
+                f"{held.positive_cells} of {len(held.cells)} cells positive",
             ),
         ],
         [
@@ -242,7 +251,8 @@ def _audits(gap: GapFinding) -> Table:
             "Always the panel mean",
             or_reason(
                 probe.baseline_error,
-                f"error {interval(probe.baseline_error, '.1f', 100)} points, sign right {number(probe.baseline_sign_accuracy)}",
+                f"error {interval(probe.baseline_error, '.1f', 100)} points, sign right "
+                f"{number(probe.baseline_sign_accuracy)}",
             ),
         ],
     ]

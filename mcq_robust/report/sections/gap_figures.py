@@ -25,19 +25,24 @@ def figures(gap: GapFinding, names: Names) -> list[Figure]:
     found = [
         Figure(
             "gap",
-            "Semantic less surface inconsistency in each cell, with 95% intervals from resampling items, and the panel's mean.",
+            "Semantic less surface inconsistency in each cell, with 95% intervals from resampling items, and the "
+            "panel's mean.",
             (drawing.WIDTH, 1.4 + 0.24 * len(gap.cells)),
             partial(_cells, gap, names),
         ),
         Figure(
             "severity",
-            "How far the variants are from their questions. Matching can use only the range where the two sides overlap.",
+            "How far the variants are from their questions. "
+            "Matching can use only the range where the two sides overlap.",
             (drawing.WIDTH, 2.9),
             partial(_severity, gap),
         ),
     ]
     if gap.mechanisms and any(sides.semantic is not None for sides in gap.mechanisms.similarity_by_step):
-        caption = "How alike the variant's thought is to the original's at each step (word Jaccard), and the difference, with 95% intervals."
+        caption = (
+            "How alike the variant's thought is to the original's at each step (word Jaccard), and the difference, "
+            "with 95% intervals."
+        )
         found.append(Figure("thoughts", caption, (drawing.WIDTH, 3.2), partial(_thoughts, gap.mechanisms)))
     return found
 

@@ -81,7 +81,10 @@ def section(findings: Findings, names: Names) -> Section:
             3,
         ),
     ]
-    caption = "The paired change in accuracy from each padding, with 95% intervals, and the two parts of the drop from the small N."
+    caption = (
+        "The paired change in accuracy from each padding, with 95% intervals, and the two parts of the drop from the "
+        "small N."
+    )
     height = sum(0.9 + len(rows) * (0.2 + 0.08 * len(series)) for rows, series in _panels(found, names).values())
     figure = Figure("padding", caption, (drawing.WIDTH, height + 0.7), partial(_forests, found, names))
     return Section([_meaning(each, names) for each in found], [figure], [table for table in tables if table.rows])
@@ -97,12 +100,14 @@ def _meaning(finding: PaddingFinding, names: Names) -> str:
     if finding.small_n:
         parts.append(f"Conclusion: {finding.conclusion}. {_CONCLUSIONS[finding.conclusion]}")
         parts.append(
-            f"From N={finding.small_n}, length accounts for {in_points(finding.length_part)} and option count for {in_points(finding.count_part)}."
+            f"From N={finding.small_n}, length accounts for {in_points(finding.length_part)} and option count for "
+            f"{in_points(finding.count_part)}."
         )
         for name, effect in (("length", finding.length_effect), ("option count", finding.count_effect)):
             if effect != "hurts" and finding.conclusion in ("length", "option count"):
                 parts.append(
-                    f"A cost of {100 * finding.margin:g} points or more from {name} is {'ruled out' if effect == 'none' else 'not ruled out'}."
+                    f"A cost of {100 * finding.margin:g} points or more from {name} is "
+                    f"{'ruled out' if effect == 'none' else 'not ruled out'}."
                 )
     for odd in (effect for effect in finding.fillers if effect.stands_out):
         parts.append(f"{odd.filler} stands out from the other fillers, at {in_points(odd.accuracy_change)}.")

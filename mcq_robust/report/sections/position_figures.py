@@ -35,12 +35,16 @@ def figures(cells: Sequence[CellFinding], names: Names) -> list[Figure]:
     if shown:
         some = f" {len(shown)} of {len(largest)} cells are shown." if len(shown) < len(largest) else ""
         caption = (
-            "Where the choices fall at the largest N, as a running share. A model that is blind to position stays in the "
+            "Where the choices fall at the largest N, as a running share. "
+            "A model that is blind to position stays in the "
             f"grey band; one that collapses to the start rises above it.{some}"
         )
         found.append(Figure("positions", caption, drawing.grid_size(len(shown), 4, 2.7), partial(_cdfs, shown, names)))
         fifths = _grouped(shown, names, with_n=True)
-        caption = f"Accuracy among answered trials by where the right answer stood, with 95% intervals. Flat is unbiased.{some}"
+        caption = (
+            "Accuracy among answered trials by where the right answer stood, with 95% intervals. "
+            f"Flat is unbiased.{some}"
+        )
         found.append(Figure("gold-position", caption, _size(fifths, 2.7), partial(_fifths, fifths)))
     return found
 

@@ -23,7 +23,8 @@ def section(findings: Findings, names: Names) -> Section:
     if (tested := sum(cell.holm_p is not None for cell in cells)) > 1:
         holding = sum(cell.bias_holds for cell in cells)
         sentences.append(
-            f"{tested} cells were tested. After Holm's correction, {holding or 'none'} of them show{'s' * (holding < 2)} a position bias."
+            f"{tested} cells were tested. "
+            f"After Holm's correction, {holding or 'none'} of them show{'s' * (holding < 2)} a position bias."
         )
     if findings.gates:
         sentences = []  # the gate's own words stand: a fixed-sample verdict is not valid where a gate chose to stop
@@ -47,7 +48,8 @@ def _meaning(cells: Sequence[CellFinding], names: Names) -> Iterator[str]:
         )
         where = f" ({condition})" if (condition := names.condition(last.key)) else ""
         yield (
-            f"Accuracy {'falls' if last.drop.is_above(0) else 'goes'} from {number(first.accuracy.value)} at N={first.key.condition.n} "
+            f"Accuracy {'falls' if last.drop.is_above(0) else 'goes'} from {number(first.accuracy.value)} at "
+            f"N={first.key.condition.n} "
             f"to {number(last.accuracy.value)} at N={last.key.condition.n}{where}."
         )
     yield from _position_meaning(cells, names)
@@ -66,11 +68,17 @@ def _meaning(cells: Sequence[CellFinding], names: Names) -> Iterator[str]:
     if heats := [cell for cell in cells if cell.without_gold and cell.without_gold.p_value * len(cells) <= 0.01]:
         yield f"In lists without the right answer it favours the start ({names.cell(heats[0].key)})."
     if switches := [cell for cell in cells if cell.bias_holds and cell.pull_shift.is_above(0)]:
-        yield f"Its pull is stronger on harder items ({names.cell(switches[0].key)}: {interval(switches[0].pull_shift, '+.2f')})."
+        yield (
+            f"Its pull is stronger on harder items ({names.cell(switches[0].key)}: "
+            f"{interval(switches[0].pull_shift, '+.2f')})."
+        )
     if open_cells := [
         cell for cell in cells if cell.place.unanswered_could_change_verdict and cell.place.verdict != "inconclusive"
     ]:
-        yield f"Its unanswered replies could change the verdict in {counted(len(open_cells), 'cell')} (first: {names.cell(open_cells[0].key)})."
+        yield (
+            f"Its unanswered replies could change the verdict in {counted(len(open_cells), 'cell')} (first: "
+            f"{names.cell(open_cells[0].key)})."
+        )
 
 
 def _position_meaning(cells: Sequence[CellFinding], names: Names) -> Iterator[str]:
@@ -103,9 +111,15 @@ def _position_meaning(cells: Sequence[CellFinding], names: Names) -> Iterator[st
     unread = [cell for cell in cells if cell.unanswered > MOST_UNANSWERED * (cell.trials - cell.statuses["failed"])]
     unclear = [cell for cell in cells if cell.place.verdict == "inconclusive" and cell not in unread]
     if any(cell.place.verdict == "tracking" for cell in cells):
-        yield f"No prefix collapse{' where it can be judged' if unread or unclear else ''}: its errors do not favour early positions."
+        yield (
+            f"No prefix collapse{' where it can be judged' if unread or unclear else ''}: "
+            "its errors do not favour early positions."
+        )
     if flagged:
-        yield f"{counted(len(flagged), 'cell')} hint{'s' * (len(flagged) == 1)} at a bias, which may be chance among so many cells."
+        yield (
+            f"{counted(len(flagged), 'cell')} hint{'s' * (len(flagged) == 1)} at a bias, which may be chance among so "
+            "many cells."
+        )
     if unread:
         yield f"In {len(unread)} of {counted(len(cells), 'cell')}, too many replies gave no answer for a verdict."
     if unclear:
@@ -154,7 +168,8 @@ def _tables(cells: Sequence[CellFinding], names: Names, is_gated: bool) -> Itera
         ],
         text_columns=2,
         terminal=(1, 2, 3, 7, 8, 9, 10, *([] if is_gated else [11])),
-        note="Accuracy is over all trials that got a reply. The drop is paired, in points. Pull is 0 for a model that is blind to "
+        note="Accuracy is over all trials that got a reply. The drop is paired, in points. "
+        "Pull is 0 for a model that is blind to "
         "position, and 1 when every error goes to the first tenth of the list."
         + " A gate stopped this run, so its own decision stands, and the verdicts here only describe."
         * is_gated,
@@ -198,7 +213,8 @@ def _tables(cells: Sequence[CellFinding], names: Names, is_gated: bool) -> Itera
             for cell, by, view in views
         ],
         text_columns=2,
-        note='"If blind" is the 95% band of a position-blind model with the same errors. For vote and tournament these are '
+        note='"If blind" is the 95% band of a position-blind model with the same errors. '
+        "For vote and tournament these are "
         "of the single calls that showed the right answer.",
     )
     if heats := [(cell, cell.without_gold) for cell in cells if cell.without_gold]:

@@ -1,5 +1,6 @@
 """A chatbot's stability, overall and by segment."""
 
+import itertools
 from collections.abc import Sequence
 from functools import partial
 
@@ -59,8 +60,8 @@ def section(findings: Findings, names: Names) -> Section:
     if worst:
         short = [
             [row[0], row[1], shortened(row[3], 60), shortened(row[5], 60)]
-            for index, row in enumerate(worst)
-            if index % len(found[0].worst or [0]) < 3
+            for _, rows in itertools.groupby(worst, key=lambda row: row[0])
+            for row in itertools.islice(rows, 3)
         ]
         tables += [
             Table(
@@ -96,7 +97,10 @@ def _consistency(segment: Segment) -> float:
 
 def _meaning(finding: StabilityFinding, names: Names) -> str:
     metrics = finding.metrics
-    said = f"{names.model(finding.model)}: Over {counted(metrics.pairs, 'pair')}, consistency is {interval(metrics.consistency_score)} by {finding.similarity} similarity"
+    said = (
+        f"{names.model(finding.model)}: Over {counted(metrics.pairs, 'pair')}, consistency is "
+        f"{interval(metrics.consistency_score)} by {finding.similarity} similarity"
+    )
     if finding.noise_floor.pairs:
         said += f", against {number(finding.noise_floor.consistency_score.value)} when a query is only asked again"
     weak = sorted(
