@@ -3,6 +3,7 @@
 import asyncio
 import functools
 import heapq
+import inspect
 import threading
 from collections.abc import Sequence
 from concurrent.futures import Executor
@@ -113,14 +114,17 @@ def likeliest(model: Any, prompt: list[int], endings: Sequence[list[int]]) -> in
     import torch
 
     first = model(torch.tensor([prompt], device=model.device), use_cache=True, logits_to_keep=1)
+    # transformers is renaming this argument, one architecture at a time.
+    cache_name = "cache" if "cache" in inspect.signature(model.forward).parameters else "past_key_values"
+    cache = first.get(cache_name) or first.past_key_values
     whole = {tuple(ending): index for index, ending in enumerate(endings)}
     frontier: list[tuple[float, tuple[int, ...]]] = [(0.0, ())]
     while (prefix := frontier[0][1]) not in whole:
         cost, _ = heapq.heappop(frontier)
         output = first
         if prefix:
-            output = model(torch.tensor([prefix], device=model.device), past_key_values=first.past_key_values)
-            first.past_key_values.crop(-len(prefix))
+            output = model(torch.tensor([prefix], device=model.device), **{cache_name: cache})
+            cache.crop(-len(prefix))
         log_chances = torch.log_softmax(output.logits[0, -1].float(), dim=-1)
         for token in {ending[len(prefix)] for ending in whole if ending[: len(prefix)] == prefix}:
             heapq.heappush(frontier, (cost - float(log_chances[token]), (*prefix, token)))
