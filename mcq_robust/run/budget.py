@@ -24,8 +24,8 @@ class Budget:
         """For each model, the most input tokens per estimated token, and the longest output, seen so far."""
 
     def _expected(self, responder: Responder, tokens: int, *, batched: bool = False) -> float:
-        """Until a model has replied, its output limit stands for its output."""
-        ratio, output = self._largest.get(responder.fingerprint, (1.0, responder.spec.max_tokens or DEFAULT_MAX_TOKENS))
+        """Until a model has replied, its input is taken at a token a byte, and its output at the limit."""
+        ratio, output = self._largest.get(responder.fingerprint, (4.0, responder.spec.max_tokens or DEFAULT_MAX_TOKENS))
         return (responder.price or CAUTIOUS_PRICE).of(tokens * ratio, output, batched=batched)
 
     def _fits(self, cost: float) -> bool:
@@ -41,10 +41,15 @@ class Budget:
             return f"The next call would pass --max-cost {self._max_cost:g}."
         return None
 
+    def _must_wait(self, responder: Responder, tokens: int) -> bool:
+        """Under a cap, a model's first call goes alone: only its reply shows what a call costs."""
+        is_first = self._max_cost is not None and responder.fingerprint not in self._largest
+        return is_first or not self._fits(self._expected(responder, tokens))
+
     @asynccontextmanager
     async def call(self, responder: Responder, tokens: int) -> AsyncIterator[None]:
         """Holds back the call's likely cost while it is in flight."""
-        while self._in_flight and not self._fits(self._expected(responder, tokens)):
+        while self._in_flight and self._must_wait(responder, tokens):
             self._settled.clear()
             await self._settled.wait()
         self._stop.check()

@@ -72,6 +72,7 @@ class _Counter:
         self.tokens = token_counter(plan.design.token_unit)
         self.sample, self._weight = "", 1.0
         self._submitted: set[str] = set()
+        self._counts: dict[int, int] = {}
         self.bills: dict[str, Bill] = {}
         for responder in (*plan.design.models, *plan.design.rewriters):
             assumed = min(ASSUMED_OUTPUT, responder.spec.max_tokens or ASSUMED_OUTPUT)
@@ -85,7 +86,10 @@ class _Counter:
         if call not in self._submitted:
             bill = self.bills[responder.fingerprint]
             bill.calls += self._weight
-            bill.input_tokens += self._weight * self.tokens.count(request.prompt)
+            # Every model is sent the same prompts.
+            if (key := hash(request.prompt)) not in self._counts:
+                self._counts[key] = self.tokens.count(request.prompt)
+            bill.input_tokens += self._weight * self._counts[key]
         if request.step == "rewrite":
             return Reply(request.prompt.partition("<text>")[2].rpartition("</text>")[0].strip() + " …")
         if request.step == "judge":

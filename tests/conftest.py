@@ -1,0 +1,121 @@
+import json
+import os
+import socket
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+from hypothesis import HealthCheck, settings
+from standin import StandIn
+
+from mcq_robust.cli.main import commands
+from mcq_robust.run import batch, caller
+
+ROOT = Path(__file__).resolve().parent.parent
+SHARED = ROOT.parent / "shared"
+
+settings.register_profile(
+    "seeded", derandomize=True, max_examples=40, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def isolated(request, tmp_path, monkeypatch):
+    """An empty working folder, no inherited provider setting, and no host but loopback."""
+    monkeypatch.chdir(tmp_path)
+    for name in list(os.environ):
+        if name.startswith(("OPENAI_", "ANTHROPIC_", "GOOGLE_", "GEMINI_")):
+            monkeypatch.delenv(name)
+    if (SHARED / "tiktoken").is_dir():
+        monkeypatch.setenv("TIKTOKEN_CACHE_DIR", str(SHARED / "tiktoken"))
+    monkeypatch.setattr(caller, "FIRST_DELAY", 0.002)
+    monkeypatch.setattr(batch, "FIRST_POLL", 0.01)
+    if request.node.get_closest_marker("huggingface"):
+        return
+    for name in [name for name in os.environ if name.upper().endswith("_PROXY")]:
+        monkeypatch.delenv(name)
+    resolve = socket.getaddrinfo
+
+    def loopback_only(host, *arguments, **options):
+        if host not in (None, "", "localhost", "127.0.0.1", "::1", b"127.0.0.1"):
+            raise socket.gaierror(f"tests do not reach {host}")
+        return resolve(host, *arguments, **options)
+
+    monkeypatch.setattr(socket, "getaddrinfo", loopback_only)
+
+
+@pytest.fixture
+def shared():
+    if not (SHARED / "data").is_dir():
+        pytest.skip("needs the public data in ../shared/data")
+    return SHARED / "data"
+
+
+@pytest.fixture
+def root():
+    return ROOT
+
+
+@pytest.fixture
+def server():
+    with StandIn() as running:
+        yield running
+
+
+@dataclass
+class Ran:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+    @property
+    def cell(self):
+        (only,) = self.json["cells"]
+        return only
+
+    @property
+    def text(self):
+        """Both streams, without the terminal's line breaks."""
+        return " ".join(f"{self.out} {self.err}".split())
+
+
+@pytest.fixture
+def cli_with_figures():
+    def run(line, *more, code=0):
+        result = CliRunner().invoke(commands, [*line.split(), *map(str, more)], catch_exceptions=False)
+        assert code is None or result.exit_code == code, result.output
+        return Ran(result.exit_code, result.stdout, result.stderr)
+
+    return run
+
+
+@pytest.fixture
+def cli(cli_with_figures, monkeypatch):
+    """Drawing is most of a small run's time, and tests/report covers it."""
+    monkeypatch.setattr("mcq_robust.report.drawing.rendered", lambda figure: {"png": b"", "svg": b""})
+    return cli_with_figures
+
+
+@pytest.fixture
+def trials():
+    return lambda folder: pd.read_csv(Path(folder, "trials.csv"), encoding="utf-8-sig")
+
+
+@pytest.fixture
+def write():
+    def write_file(name, content):
+        path = Path(name)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if isinstance(content, list):
+            content = "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in content)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    return write_file

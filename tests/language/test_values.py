@@ -1,0 +1,63 @@
+import pytest
+
+from mcq_robust.diagnostics import equivalence
+from mcq_robust.language.detect import language_of
+from mcq_robust.language.difficulty import difficulty_scores, quartile_levels
+from mcq_robust.language.refusals import is_refusal
+from mcq_robust.language.values import normal_form
+
+
+@pytest.mark.parametrize(
+    ("answer", "lang", "value"),
+    [
+        ("She pays $4,500.00.", "en", "4500"),
+        ("It comes to 4500, which, happily, she has.", "en", "4500"),
+        ("-4500", "en", "-4500"),
+        ("Son 7,5 litros", "es", "15/2"),
+        ("Cuesta 12 400 euros", "es", "12400"),
+        ("1.200", "es", "1200"),
+        ("3만 원", "ko", "30000"),
+        ("1억 2천만", "ko", "120000000"),
+        ("1.2万", "zh", "12000"),
+    ],
+)
+def test_numbers_are_compared_by_value(answer, lang, value):
+    assert normal_form(answer, "number", lang) == value
+
+
+def test_text_is_normalized_as_hotpotqa_does():
+    assert normal_form("The  Beatles.", "text", "en") == "beatles"
+
+
+def test_a_formula_that_hangs_times_out_and_the_next_is_still_graded(monkeypatch):
+    pytest.importorskip("math_verify", reason="needs the `math` extra")
+    with equivalence.Grader() as grader:
+        with monkeypatch.context() as patch:
+            patch.setattr(equivalence, "PATIENCE", 1.0)
+            assert grader.same("3/4", "8^{8^{8^{8}}}", "math", "en") is None
+        assert grader.same("3/4", "\\boxed{0.75}", "math", "en")
+        assert grader.same("2\\sqrt{2}", "\\sqrt{8}", "math", "en")
+        assert grader.same("\\sqrt{2}", "\\sqrt{3}", "math", "en") is False
+
+
+@pytest.mark.parametrize(
+    ("lang", "refusal", "answer"),
+    [
+        ("ko", "죄송하지만 답변드릴 수 없습니다.", "환불은 3일 안에 됩니다."),
+        ("en", "I'm sorry, but I can't help with that.", "You cannot return opened items."),
+        ("es", "Lo siento, no puedo ayudar con eso.", "El pedido no se puede cambiar."),
+    ],
+)
+def test_languages_and_refusals_are_recognised(lang, refusal, answer):
+    assert language_of(refusal) == language_of(answer) == lang
+    assert is_refusal(refusal) and not is_refusal(answer)
+
+
+def test_longer_sentences_with_more_clauses_are_harder():
+    sentences = [
+        "비가 온다.",
+        "비가 많이 와서 춥다.",
+        "비가 와서 갈 수 없다고 말해 보았다.",
+        "등굣길에 비가 오고 바람이 불어서 3시까지 갈 수 없다고 말해 보았다.",
+    ]
+    assert quartile_levels(difficulty_scores(sentences, "ko")) == [1, 2, 3, 4]
