@@ -32,10 +32,11 @@ def _respaced(applies: Callable[[Morpheme, Morpheme], bool], *, gap: str) -> Inj
 
 
 def _without_saisiot(text: str) -> list[str]:
+    places = (part.start for part in korean.morphemes(text, saisiot=True) if part.tag == "Z_SIOT")
     return [
-        text[: part.end - 1] + korean.with_final(text[part.end - 1], "") + text[part.end :]
-        for part in korean.morphemes(text, saisiot=True)
-        if part.tag == "Z_SIOT" and korean.final_of(text[: part.end]) == "ㅅ"
+        text[:at] + korean.with_final(text[at], "") + text[at + 1 :]
+        for at in places
+        if korean.final_of(text[at]) == "ㅅ"
     ]
 
 

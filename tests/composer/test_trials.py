@@ -88,7 +88,7 @@ def test_a_family_is_connected_and_a_listed_error_is_never_a_distractor():
     own = of_pairs([(f"{text}!", text) for text in chain] + others)
     first = next(index for index, item in enumerate(own.dataset.items) if item.wrong[0] == chain[0])
     assert {own.dataset.texts[option] for option in own.distractors.drawn(first, "full", 99, 0)} == {"red", "green"}
-    with pytest.raises(InputError, match="at most --n 2"):
+    with pytest.raises(InputError, match="at most --n 3"):
         own.check_pool(4, "full", 6)
 
 
@@ -115,7 +115,8 @@ for lang in ("ko", "en", "es"):
     items = [Item("", lang, word + "!", wrong=(word,), level=1 + len(set(word)) % 4) for word in words[:50]]
     dataset = assemble("golden", Reading("pair", items), words[50:], None, print)
     grid = Grid(n=(4, 30), env=("easy", "full", "hard"), labels=("ordered", "shuffled"), trials=40)
-    plan = make_plan("scale", Experiment(models=(ModelSpec("sim/uniform"),), grids=(grid,), seed=7), [dataset], Journal(None))
+    experiment = Experiment(models=(ModelSpec("sim/uniform"),), grids=(grid,), seed=7)
+    plan = make_plan("scale", experiment, [dataset], Journal(None))
     prompts = [plan.task(cell, number).request("direct").prompt for cell in plan.design.cells for number in range(40)]
     print(hashlib.sha256("".join(prompts).encode()).hexdigest()[:16])
 """

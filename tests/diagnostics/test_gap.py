@@ -93,7 +93,7 @@ def test_only_variants_that_the_judge_accepts_are_asked_and_all_models_share_the
         "q.jsonl",
         [
             {"question": f"What is {number} and {word}?", "answer": "3"}
-            for number, word in enumerate(["one", "two", "six"])
+            for number, word in enumerate(["one", "nine", "six"])
         ],
     )
 
@@ -102,7 +102,7 @@ def test_only_variants_that_the_judge_accepts_are_asked_and_all_models_share_the
             text = call.prompt.partition("<text>")[2].partition("</text>")[0].strip()
             return text if "six" in text else f"Tell me: {text}"
         return (
-            ("no" if "two" in call.prompt else "yes") if call.body["model"].startswith("judge") else "Final answer: 3"
+            ("no" if "nine" in call.prompt else "yes") if call.body["model"].startswith("judge") else "Final answer: 3"
         )
 
     server.answer = play

@@ -51,7 +51,8 @@ def test_an_option_about_the_others_leaves_its_item_out(write, option):
         {"question": "Fit?", "choices": TREES, "answer": "A"},
         {"question": "Unfit?", "choices": [*TREES[:3], option], "answer": "A"},
     ]
-    assert [item.question for item in load(write("q.jsonl", rows), notes := []).items] == ["Fit?"]
+    notes = []
+    assert [item.question for item in load(write("q.jsonl", rows), notes).items] == ["Fit?"]
     assert "left out 1 row" in notes[0]
 
 

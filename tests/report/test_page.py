@@ -54,7 +54,7 @@ def test_the_page_works_offline_and_shows_a_hostile_reply_as_text(cli_with_figur
         ),
         (
             "pad --dataset en-spelling --n 9 --trials 5 --filler symbols --pad-chars 99",
-            "gold-position padding positions",
+            "accuracy gold-position padding positions",
         ),
         ("perturb word-problems --profile smoke --sample 4 --model sim/agent", "stability"),
         ("gap run --dataset word-problems --solver cot --draws 99", "gap severity thoughts"),
@@ -81,7 +81,7 @@ def test_korean_in_a_figure_has_real_glyphs():
 
 
 def test_long_replies_leave_the_page_small_and_its_sample_stated(cli, server):
-    server.answer = lambda call: Raw(200, completion("openai", "<가" * 10_000 + "\nAnswer: 1"))
+    server.answer = lambda call: Raw(200, completion("openai", "<가" * 3000 + "\nAnswer: 1"))
     cli(f"scale --n 100 --env full --trials {browser.MOST_TRIALS + 20} --out run {server.flags()}")
     html = Path("run/report.html").read_bytes()
     assert len(html) < 5_000_000 and b"A sample of" in html

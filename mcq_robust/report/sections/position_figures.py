@@ -22,10 +22,11 @@ def figures(cells: Sequence[CellFinding], names: Names) -> list[Figure]:
     for cell in sorted(cells, key=lambda cell: cell.key.condition.n):
         series.setdefault(cell.key.but(n=0), []).append(cell)
     found = []
+    models = list(dict.fromkeys(names.model(cell.key.model) for cell in cells))  # each keeps its colour throughout
     curves = _grouped([cell for line in series.values() if len(line) > 1 for cell in line], names, with_n=False)
     if curves:
         caption = "Accuracy against the number of options, with 95% intervals. The dashed line is chance."
-        found.append(Figure("accuracy", caption, _size(curves, 3.2), partial(_accuracy, curves)))
+        found.append(Figure("accuracy", caption, _size(curves, 3.2), partial(_accuracy, curves, models)))
     ends = {line[-1].key for line in series.values()}
     largest = [cell for cell in cells if cell.key in ends and cell.place.distribution.chosen]
     # Where not every cell fits, the plain conditions go first.
@@ -45,7 +46,7 @@ def figures(cells: Sequence[CellFinding], names: Names) -> list[Figure]:
             "Accuracy among answered trials by where the right answer stood, with 95% intervals. "
             f"Flat is unbiased.{some}"
         )
-        found.append(Figure("gold-position", caption, _size(fifths, 2.7), partial(_fifths, fifths)))
+        found.append(Figure("gold-position", caption, _size(fifths, 2.7), partial(_fifths, fifths, models)))
     return found
 
 
@@ -57,16 +58,12 @@ def _grouped(cells: Sequence[CellFinding], names: Names, *, with_n: bool) -> Pan
     return dict(list(panels.items())[:MOST_PANELS])
 
 
-def _lines(panels: Panels) -> list[str]:
-    return list(dict.fromkeys(line for lines in panels.values() for line in lines))
-
-
 def _size(panels: Panels, height: float) -> tuple[float, float]:
-    return drawing.grid_size(len(panels), 3, height, extra=0.5 + 0.2 * (len(_lines(panels)) // 2))
+    lines = {line for lines in panels.values() for line in lines}
+    return drawing.grid_size(len(panels), 3, height, extra=0.5 + 0.2 * (len(lines) // 2))
 
 
-def _accuracy(panels: Panels, canvas: Canvas) -> None:
-    order = _lines(panels)
+def _accuracy(panels: Panels, order: list[str], canvas: Canvas) -> None:
     for axes, (name, lines) in zip(drawing.panels(canvas, len(panels), 3), panels.items(), strict=True):
         counts = sorted({cell.key.condition.n for cells in lines.values() for cell in cells})
         for line, cells in lines.items():
@@ -107,7 +104,7 @@ def _cdfs(cells: Sequence[CellFinding], names: Names, canvas: Canvas) -> None:
         axes.set(
             xlim=(0.5, n + 0.5),
             ylim=(0, 1.02),
-            xticks=sorted({1, *(round(n * part / 4) or 1 for part in range(1, 5))}),
+            xticks=range(1, n + 1) if n <= 10 else [1, *(round(n * part / 4) for part in range(1, 5))],
             yticks=[0, 0.5, 1],
         )
         drawing.title(
@@ -121,8 +118,7 @@ def _cdfs(cells: Sequence[CellFinding], names: Names, canvas: Canvas) -> None:
     drawing.legend(canvas, 4)
 
 
-def _fifths(panels: Panels, canvas: Canvas) -> None:
-    order = _lines(panels)
+def _fifths(panels: Panels, order: list[str], canvas: Canvas) -> None:
     for axes, (name, lines) in zip(drawing.panels(canvas, len(panels), 3), panels.items(), strict=True):
         for line, (cell, *_) in lines.items():
             fifths, index = cell.place.by_fifth, order.index(line)

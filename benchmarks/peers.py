@@ -1,0 +1,99 @@
+"""2,000 trials of 100 options, at concurrency 64 and 200 ms of latency: the same prompts through each tool.
+
+python benchmarks/peers.py [BIN]    BIN is the bin folder of an environment with lm-eval[api], inspect-ai and openai
+"""
+
+import json
+import statistics
+import sys
+import tempfile
+from pathlib import Path
+
+from harness import measure, scale, server
+
+from mcq_robust.composer.datasets import load_dataset
+from mcq_robust.core.experiment import Experiment, Grid, ModelSpec
+from mcq_robust.run.journal import Journal
+from mcq_robust.run.plan import make_plan
+
+TRIALS, ROUNDS = 2000, 3
+BARE = """
+import asyncio, json, sys, aiohttp
+
+async def main():
+    rows = map(json.loads, open("trials.jsonl", encoding="utf-8"))
+    async with aiohttp.ClientSession(connector=aiohttp.TCPConnector(limit=0)) as session:
+        async def work():
+            for row in rows:
+                body = {"model": "m", "messages": [{"role": "user", "content": row["input"]}]}
+                async with session.post(sys.argv[1] + "/chat/completions", json=body) as response:
+                    await response.json()
+        await asyncio.gather(*(work() for _ in range(64)))
+
+asyncio.run(main())
+"""
+LM_EVAL = """
+task: hundred
+dataset_path: json
+dataset_kwargs: {data_files: {test: trials.jsonl}}
+test_split: test
+output_type: generate_until
+doc_to_text: input
+doc_to_target: target
+metric_list: [{metric: exact_match, aggregation: mean, higher_is_better: true}]
+"""
+INSPECT = """
+from inspect_ai import Task, task
+from inspect_ai.dataset import json_dataset
+from inspect_ai.scorer import exact
+
+@task
+def hundred():
+    return Task(json_dataset("trials.jsonl"), scorer=exact())
+"""
+
+
+def write_inputs(folder: Path) -> None:
+    grid = Grid(n=(100,), env=("full",), trials=TRIALS)
+    experiment = Experiment(models=(ModelSpec("sim/uniform"),), grids=(grid,))
+    plan = make_plan("scale", experiment, [load_dataset(grid, 0, print)], Journal(None))
+    tasks = (plan.task(plan.design.cells[0], number) for number in range(TRIALS))
+    rows = "".join(
+        json.dumps({"input": task.request("direct").prompt, "target": str(task.trial.gold)}) + "\n" for task in tasks
+    )
+    for name, text in {"trials.jsonl": rows, "bare.py": BARE, "hundred.yaml": LM_EVAL, "hundred.py": INSPECT}.items():
+        (folder / name).write_text(text, encoding="utf-8")
+
+
+def commands(url: str, out: str) -> dict[str, list[str]]:
+    found = {"bare aiohttp loop": [sys.executable, "bare.py", url], "mcq-robust": scale(url, TRIALS, out)}
+    for peers in (Path(argument).resolve() for argument in sys.argv[1:2]):
+        lm_eval = (
+            f"--model local-chat-completions --model_args model=m,base_url={url}/chat/completions,num_concurrent=64 "
+            f"--tasks hundred --include_path . --apply_chat_template --log_samples --output_path {out}-lm"
+        )
+        inspect = (
+            f"eval hundred.py --model openai-api/local/m --model-base-url {url} --max-connections 64 --display none"
+        )
+        found["lm-evaluation-harness"] = [str(peers / "lm_eval"), *lm_eval.split()]
+        found["Inspect"] = [str(peers / "inspect"), *inspect.split()]
+    return found
+
+
+def main() -> None:
+    times: dict[str, list[float]] = {}
+    with tempfile.TemporaryDirectory() as scratch, server(0.2) as url:
+        write_inputs(Path(scratch))
+        offline = {"HF_HUB_OFFLINE": "1", "HF_DATASETS_OFFLINE": "1", "HF_HOME": scratch}
+        for turn in range(ROUNDS):
+            for name, command in commands(url, f"run{turn}").items():
+                used = measure(command, Path(scratch), OPENAI_API_KEY="dummy", LOCAL_API_KEY="dummy", **offline)
+                times.setdefault(name, []).append(used.seconds)
+    ours = statistics.median(times["mcq-robust"])
+    for name, seconds in times.items():
+        middle = statistics.median(seconds)
+        print(f"| {name} | {middle:.1f} s ({min(seconds):.1f} to {max(seconds):.1f}) | {middle / ours:.2f} |")
+
+
+if __name__ == "__main__":
+    main()
