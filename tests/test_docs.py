@@ -25,7 +25,8 @@ def command_lines(block):
 
 
 @each_page
-def test_commands_and_code_run_and_those_that_need_a_key_parse(cli, write, page):
+def test_commands_and_code_run_and_those_that_need_a_key_parse(cli, write, page, monkeypatch):
+    monkeypatch.syspath_prepend(Path.cwd())
     for folder in ("examples", "experiments"):
         shutil.copytree(ROOT / folder, folder)
     for kind, file, block in blocks(page):
