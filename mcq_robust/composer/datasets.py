@@ -67,6 +67,8 @@ def assemble(
     if repeats := len(keyed) - len(distinct):
         note(f"{name}: left out {counted(repeats, 'repeated row')}.")
     items = [item for _, item in sorted(distinct.items())]
+    if shape == "pair" and 0 < (unlevelled := sum(item.level is None for item in items)) < len(items):
+        note(f"{name}: no level is given for {counted(unlevelled, 'row')}, so all levels are worked out anew.")
     ids = Counter(item.id for item in items)
     if "" in ids or len(ids) < len(items):
         items = [replace(item, id=key[:12]) for key, item in sorted(distinct.items())]

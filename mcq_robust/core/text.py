@@ -14,8 +14,9 @@ def encodable(text: str) -> str:
 
 
 def normalized(text: str) -> str:
-    """NFC with plain line ends and no outer space. Inner spaces stay: they may be the error."""
-    return unicodedata.normalize("NFC", encodable(text)).replace("\r\n", "\n").strip().strip("\ufeff")
+    """NFC with plain line ends and spaces, and no outer space. Inner spaces stay: they may be the error."""
+    plain = unicodedata.normalize("NFC", encodable(text)).replace("\r\n", "\n").replace("\xa0", " ")
+    return plain.strip("\x00").strip().strip("\ufeff")
 
 
 def one_line(text: str) -> str:

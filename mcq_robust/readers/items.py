@@ -3,6 +3,7 @@
 import ast
 import json
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -76,7 +77,7 @@ class Reading:
 
 
 def language_code(name: str) -> str:
-    name = name.casefold()
+    name = unicodedata.normalize("NFKC", name).casefold().strip(". ")
     return _LANGUAGE_NAMES.get(name) or re.split("[-_]", name)[0]
 
 

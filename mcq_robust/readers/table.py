@@ -20,6 +20,7 @@ _MOST_LINE = 50 * MOST_FIELD
 _MOST_TITLE_ROWS = 30
 _DELIMITERS = ",\t;|"
 _ESCAPED_FORMULA = re.compile(r"^'(?='*[=+\-@\t\r])")
+_BLANK_OR_FENCE = re.compile(r"\s*(?:```\w*\s*)?")
 _JSON = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=lambda _: None, strict=False)
 
 Lines = Iterator[tuple[int, Sequence[str]]]
@@ -228,7 +229,7 @@ def _find_header(sample: Sequence[tuple[int, Sequence[str]]], columns: Columns) 
 
 
 def _table_rows(file: str, unit: str, lines: Lines, columns: Columns, delimiter: str) -> Iterator[Row]:
-    filled = (line for line in lines if any(cell.strip() for cell in line[1]))
+    filled = (line for line in lines if not _BLANK_OR_FENCE.fullmatch("".join(line[1])))
     sample = list(itertools.islice(filled, _MOST_TITLE_ROWS))
     if not sample:
         return
