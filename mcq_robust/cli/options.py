@@ -143,7 +143,7 @@ models = together(
     click.option("--concurrency", type=int, help="Calls at once, for each model.  [default: 8 remote, 1 local]"),
     click.option("--rpm", type=float, help="Requests a minute."),
     click.option("--tpm", type=float, help="Tokens a minute."),
-    click.option("--timeout", type=float, metavar="SECONDS", help="For one call.  [default: 600]"),
+    click.option("--timeout", type=float, metavar="SECONDS", help="For one remote call.  [default: 600]"),
     click.option("--no-usage-check", is_flag=True, help="Do not look for silently shortened prompts."),
     click.option("--seed", type=int, default=0, show_default=True),
     plugin_dirs,

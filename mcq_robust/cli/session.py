@@ -77,6 +77,13 @@ def model_tables(flags: Flags, names: Sequence[str]) -> dict[str, list[Table]]:
         raise InputError(
             "--base-url is for openai/, anthropic/ and google/ models. Add one, such as --model openai/ID."
         )
+    remote = {
+        table["name"].partition("/")[0] for tables in roles.values() for table in tables if "api_key_env" in table
+    }
+    if len(remote) > 1 and not flags["base_url"]:
+        raise InputError(
+            "--api-key-env would send one key to several vendors. Give each its own in an experiment file."
+        )
     return roles
 
 
@@ -109,6 +116,8 @@ def execute(
             raise Stopped(reason or str(error)) from None
     cost = "an unknown cost" if progress.has_unknown_cost else dollars(progress.cost)
     said = f"Made {counted(progress.calls, 'call')}, for {cost}."
+    if progress.perhaps_billed:
+        said += f" {counted(progress.perhaps_billed, 'call')} with a late or broken reply may be billed on top."
     if progress.reused:
         said += f" {counted(progress.reused, 'trial')} came from the journal; for a changed model, use a new --out."
     click.echo(said, err=True)

@@ -4,6 +4,7 @@ import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import pandas as pd
 from msgspec.structs import replace
 
 from mcq_robust.core.errors import InputError, unknown
@@ -15,6 +16,7 @@ from mcq_robust.diagnostics.gate import Check
 from mcq_robust.diagnostics.observed import CellKey, Observed
 from mcq_robust.diagnostics.signature import signature
 from mcq_robust.run.table import RunTable
+from mcq_robust.stats import intervals
 from mcq_robust.stats.multiple import holm
 from mcq_robust.stats.verdict import MOST_UNANSWERED
 
@@ -57,31 +59,37 @@ def compare_runs(first: Side, second: Side, *, tolerance: float | None, common: 
     data = ",".join(f"{name}#{key.partition(':')[2][:8]}" for name, key in designs[0].datasets.items())
     findings = Findings("compare", signature(data=data, runs=runs, seed=designs[0].experiment.seed))
     findings.simulated = {cell.key.model for pair in pairs for cell in pair if cell.simulated}
-    for found, before, after, holm_p in zip(contrasts, befores, afters, adjusted, strict=True):
+    for pair, found, before, after, holm_p in zip(pairs, contrasts, befores, afters, adjusted, strict=True):
         difference = Difference(
             *(found.key, before.key.model, found.pairs, before.accuracy, after.accuracy, found.accuracy_change),
             *(found.pull_change, before.place.verdict, after.place.verdict, holm_p),
         )
         findings.differences.append(difference)
+        errors = _errors(*pair)
+        if errors.before.any() or errors.after.any():
+            counts = f"{errors.before.sum()} and {errors.after.sum()} of {len(errors)}"
+            findings.notes.append(
+                f"At {_describe(found.key)}, {counts} trials ended in an error, and are in no accuracy."
+            )
         if tolerance is not None:
-            lost = sum(count for status, count in after.statuses.items() if status not in REPLIED) / max(
-                after.trials, 1
-            )
-            findings.checks.append(
-                _check(
-                    difference,
-                    tolerance,
-                    is_new_collapse=after.bias_holds and difference.pull_change.is_above(0),
-                    lost=lost,
-                )
-            )
+            is_new_collapse = after.bias_holds and difference.pull_change.is_above(0)
+            findings.checks.append(_check(difference, tolerance, errors, is_new_collapse=is_new_collapse))
     return findings
 
 
-def _check(difference: Difference, tolerance: float, *, is_new_collapse: bool, lost: float) -> Check:
+def _errors(before: Observed, after: Observed) -> pd.DataFrame:
+    """For each trial, whether it ended without a reply in either run."""
+    both = before.trials.merge(after.trials, on=["trial", "item"])
+    return pd.DataFrame(
+        {"item": both.item, "before": ~both.status_x.isin(REPLIED), "after": ~both.status_y.isin(REPLIED)}
+    )
+
+
+def _check(difference: Difference, tolerance: float, errors: pd.DataFrame, *, is_new_collapse: bool) -> Check:
     group, name, change = difference.key.model, _describe(difference.key), difference.accuracy_change.value
-    if lost > MOST_UNANSWERED:
-        return Check(group, name, "fail", f"{lost:.0%} of its trials ended in an error")
+    more_errors = intervals.mean(errors.after.astype(int) - errors.before, errors.item)
+    if errors.after.mean() > MOST_UNANSWERED or (more_errors.is_above(0) and (more_errors.value or 0) > tolerance):
+        return Check(group, name, "fail", f"{errors.after.mean():.0%} of its trials ended in an error")
     if change is None:
         return Check(group, name, "undecided", "the two runs share no trial with a reply")
     if change < -tolerance and difference.holm_p <= FAMILY_LEVEL:

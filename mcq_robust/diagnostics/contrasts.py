@@ -21,6 +21,7 @@ class Contrast(Struct, frozen=True):
 class Mitigation(Struct, frozen=True):
     key: CellKey
     gain: Estimate
+    p_value: float
     calls_per_trial: float
     tokens_per_trial: float
     direct_tokens_per_trial: float
@@ -46,7 +47,8 @@ def mitigations(cells: Sequence[Observed], effort: Mapping[CellKey, tuple[float,
     for cell in cells:
         direct = by_key.get(replace(cell.key, solver="direct"))
         if direct and direct is not cell and cell.key.condition.n and cell.key in effort and direct.key in effort:
+            change = contrast(direct, cell)
             found.append(
-                Mitigation(cell.key, mean_change(paired(direct, cell)), *effort[cell.key], effort[direct.key][1])
+                Mitigation(cell.key, change.accuracy_change, change.p_value, *effort[cell.key], effort[direct.key][1])
             )
     return found

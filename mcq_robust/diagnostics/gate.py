@@ -74,19 +74,19 @@ def watcher(settings: Gate, cell: Cell) -> Callable[[Record], bool]:
 
 
 def replay(settings: Gate, cell: Observed, skipped: set[int]) -> tuple[GateFinding, int]:
-    """The gate's result, and the number of the first trial that it did not read."""
+    """The gate's result, and the number of the first trial that it did not read. A failed trial is unanswered."""
     reader = _Reader(settings, reshuffles=cell.calls is not None)
     single: dict[int, list[tuple[int, int, int]]] = {}
     for trial, *call in [] if cell.calls is None else cell.calls[["trial", "n", "gold", "chosen"]].to_numpy().tolist():
         single.setdefault(trial, []).append((call[0], call[1], call[2]))
     end = 0
-    for number, gold, chosen in (
-        cell.trials.loc[cell.trials.status != "failed", ["trial", "gold", "chosen"]].to_numpy().tolist()
-    ):
+    for number, gold, chosen in cell.trials[["trial", "gold", "chosen"]].to_numpy().tolist():
         if not skipped.issuperset(range(end, number)):
             break
         end = number + 1
-        if reader.read(chosen, gold, single.get(number, [(cell.key.condition.n, gold, chosen)])):
+        if reader.read(
+            chosen, gold, [(cell.key.condition.n, gold, chosen)] if cell.calls is None else single.get(number, [])
+        ):
             break
     gate = reader.gate
     if gate is None:

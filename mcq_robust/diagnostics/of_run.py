@@ -37,8 +37,11 @@ def findings_of_run(table: RunTable, judging: stability.Judging) -> Findings:
             findings.gap, findings.frames["variants"] = diagnose_gap(variants, experiment.gap, grader)
         findings.notes += grader_notes(grader)
     findings.cells = diagnose_cells(cells)
+    decided = {result.key for result in findings.gates if result.decision != "undecided"}
     findings.work_left = sum(
-        cell.planned - cell.trials - cell.skipped + cell.statuses["failed"] for cell in findings.cells
+        cell.planned - cell.trials - cell.skipped + cell.statuses["failed"]
+        for cell in findings.cells
+        if cell.key not in decided
     )
     findings.padding = diagnose_padding(cells, experiment.margin)
     findings.perturbations = contrasts.perturbation_effects(cells)

@@ -45,6 +45,7 @@ class PaddingFinding(Struct, frozen=True):
     front_minus_back: Estimate
     small_n: int | None
     length_part: Estimate
+    length_is_pooled: bool
     count_part: Estimate
     length_effect: Effect
     count_effect: Effect
@@ -80,20 +81,21 @@ def _diagnose(
     length_part = count_part = Estimate.missing("there is no small N padded to this length")
     length: Effect = "unclear"
     small_n = min((cell.key.condition.n for cell in matched), default=None)
+    is_pooled = False
     if matched := [cell for cell in matched if cell.key.condition.n == small_n]:
         small = by_key[matched[0].key.unpadded]
-        if fair := [cell for cell in matched if cell.key.condition.filler not in odd]:
-            lengthened = [paired(small, cell) for cell in fair]
+        fair = [cell for cell in matched if cell.key.condition.filler not in odd]
+        lengthened = [paired(small, cell) for cell in fair]
+        if fair:
             length_part = mean_change(pooled(lengthened))
             count_part = mean_change(pooled([paired(cell, bare) for cell in fair]))
             length = _effect(length_part, margin)
-            # One arm seldom shows that there is no effect, and all of them together can.
-            if length == "unclear" and mean_change(pooled([*ordinary, *lengthened])).is_within(margin):
-                length = "none"
-        elif mean_change(pooled(ordinary)).is_within(margin):
-            # The small N was padded with the one filler that hurts. The others show that length itself costs
-            # nothing, so the whole drop is the option count's.
-            length, length_part, count_part = "none", mean_change(pooled(ordinary)), mean_change(paired(small, bare))
+        # One arm seldom shows that there is no effect, and all of them together can: if they have accuracy to lose.
+        together = mean_change(pooled([*ordinary, *lengthened]))
+        if length == "unclear" and together.is_within(margin) and bare.replied.right.mean() >= 3 * margin:
+            length, length_part, is_pooled = "none", together, True
+            # Without a fair arm, the small N had the one filler that hurts, and the whole drop is the option count's.
+            count_part = count_part if fair else mean_change(paired(small, bare))
     count = _effect(count_part, margin)
     backs = {key: by_key.get(key.but(side="back")) for key in changes if key.condition.side == "front"}
     return PaddingFinding(
@@ -104,6 +106,7 @@ def _diagnose(
         front_minus_back=mean_change(pooled([paired(back, by_key[front]) for front, back in backs.items() if back])),
         small_n=small_n,
         length_part=length_part,
+        length_is_pooled=is_pooled,
         count_part=count_part,
         length_effect=length,
         count_effect=count,
@@ -130,7 +133,9 @@ def _filler_effects(changes: Mapping[CellKey, pd.DataFrame], margin: float) -> l
     for filler in dict.fromkeys(key.condition.filler or "" for key in changes):
         own = pooled([change for key, change in changes.items() if key.condition.filler == filler])
         others = pooled([change for key, change in changes.items() if key.condition.filler != filler])
-        both = own.merge(others, on=["trial", "item"], suffixes=("", "_others")) if len(others) and len(own) else others
+        both = (
+            own.merge(others, on=["trial", "item"], suffixes=("", "_others")) if len(others) and len(own) else own[:0]
+        )
         contrast = both.assign(change=both.change - both.get("change_others", 0))
         is_aligned = len(contrast) and own.change.mean() * contrast.change.mean() > 0
         p_value = max(mean_p_value(rows.change, rows.item) for rows in (own, contrast)) if is_aligned else 1.0

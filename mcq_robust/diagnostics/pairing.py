@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from mcq_robust.composer.prompt import perturbable_text
 from mcq_robust.core.design import Cell
-from mcq_robust.core.types import RERUN, SEMANTIC, SURFACE, Item
+from mcq_robust.core.types import REPLIED, RERUN, SEMANTIC, SURFACE, Item
 from mcq_robust.readers.agent_log import COLUMNS
 from mcq_robust.run.table import SKIPPED, RunTable
 
@@ -98,6 +98,8 @@ def gap_variants(table: RunTable, trials: pd.DataFrame) -> pd.DataFrame:
             if condition.n
             else [item.answer, original.answer, row.answer]
         )
+        if original.status not in REPLIED:
+            answers[0] = ""  # with no gold, an original that got no reply is in no accuracy
         shown = (
             condition.env,
             condition.n and f"N={condition.n}",

@@ -15,7 +15,7 @@ _DIGITS = r"(?:\d{1,3}(?: \d{3})+(?!\d)(?:[.,]\d+)?|\d+(?:[.,]\d+)*|(?<![\w.])\.
 _NUMBER = re.compile(
     rf"(?P<sign>(?<![\w)])-[$€₩£]?)?(?:(?P<units>(?:{_DIGITS}[{_UNITS}]+ ?)+(?:{_DIGITS})?)"
     rf"|(?:(?P<whole>\d+) )?(?P<top>\d+) ?/ ?(?P<bottom>\d+)(?![.,]?\d)"
-    rf"|(?P<digits>{_DIGITS})(?: (?P<scale>{any_of(_SCALES)})\b)?)"
+    rf"|(?P<digits>{_DIGITS})(?:e(?P<power>[-+]?\d{{1,2}})\b)?(?: (?P<scale>{any_of(_SCALES)})\b)?)"
 )
 _LONGEST = 2000
 
@@ -59,6 +59,7 @@ def numbers_in(text: str, lang: str) -> list[Fraction]:
             value = int(match["whole"] or 0) + Fraction(int(match["top"]), int(match["bottom"]) or 1)
         else:
             value = _decimal(match["digits"], lang) * _SCALES.get(match["scale"] or "", 1)
+            value *= Fraction(10) ** int(match["power"] or 0)
         values.append(-value if match["sign"] else value)
     return values
 

@@ -1,5 +1,6 @@
 """Anthropic's Messages API, through its SDK, with the SDK's own retries off."""
 
+import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
@@ -30,6 +31,8 @@ class AnthropicModel(BatchModel):
             api_key=key or NO_KEY,
             base_url=responder.endpoint,
             max_retries=0,
+            # The SDK would send these to any URL, and they often hold a key.
+            default_headers=None if key else dict.fromkeys(_custom_header_names(), NO_KEY),
             # With a time-out of our own, the SDK also allows output limits above 21,333 without streaming.
             timeout=httpx2.Timeout(responder.spec.timeout + 1e-3, connect=http.CONNECT_TIMEOUT),
             http_client=anthropic.DefaultAsyncHttpxClient(follow_redirects=False),
@@ -73,6 +76,8 @@ class AnthropicModel(BatchModel):
             raise Halt(_error_reply(error).detail) from None
         except (anthropic.APIConnectionError, httpx2.HTTPError) as error:
             raise http.transport_fault(error.__cause__ or error, self._responder) from None
+        except (ValueError, TypeError, AttributeError) as error:
+            raise Retry(f"the SDK could not read the reply ({type(error).__name__})") from None
 
     async def submit(self, token: str, requests: Mapping[str, Request]) -> str:
         entries: list[Any] = []
@@ -97,12 +102,25 @@ class AnthropicModel(BatchModel):
         return found[::-1]
 
     async def collect(self, remote: str) -> dict[str, Reply | None] | None:
-        batches = self._client.messages.batches
         with self._transport_faults():
-            if (await batches.retrieve(remote)).processing_status != "ended":
+            batch = await self._client.messages.batches.retrieve(remote)
+            if batch.processing_status != "ended":
                 return None
-            lines = [entry.to_dict(warnings=False) async for entry in await batches.results(remote)]
-        return {text_of(line.get("custom_id")): http.batch_entry(_read_result, line.get("result")) for line in lines}
+            # Read here, since the SDK gives up on a whole file at one bad line. The key must not leave the endpoint.
+            url = batch.results_url or ""
+            is_ours = url.startswith(f"{self._responder.endpoint}/")
+            response = await self._client.get(
+                url if is_ours else f"/v1/messages/batches/{remote}/results", cast_to=httpx2.Response
+            )
+        lines = map(http.parse_body, response.content.splitlines())
+        return {
+            text_of(field(line, "custom_id")): http.batch_entry(_read_result, field(line, "result")) for line in lines
+        }
+
+
+def _custom_header_names() -> list[str]:
+    lines = os.environ.get("ANTHROPIC_CUSTOM_HEADERS", "").splitlines()
+    return [line.partition(":")[0].strip() for line in lines if ":" in line]
 
 
 def _error_reply(error: anthropic.APIStatusError) -> Reply:

@@ -16,16 +16,21 @@ class Retry(Exception):
     def __init__(
         self,
         message: str,
-        kind: Literal["server", "connection", "timeout", "rate"] = "server",
+        kind: Literal["server", "broken", "connection", "timeout", "rate"] = "broken",
         wait: float | None = None,
     ) -> None:
         super().__init__(message)
         self.kind = kind
         self.wait = wait
+        self.may_be_billed = kind in ("broken", "timeout")
 
 
 class Halt(Exception):
     """No request can succeed until the user acts: a bad key, an unknown model, a spent quota."""
+
+
+class NotFound(Halt):
+    """The server has no such model, path or job."""
 
 
 class Model:

@@ -35,16 +35,23 @@ NO_KEY = "no-key"
 """For SDKs, which would otherwise look for a key in the environment."""
 
 
-def setting(name: str) -> str | None:
-    """From the environment, or else from `.env` in the working folder."""
-    if value := os.environ.get(name, "").strip():
-        return value
+def _from_dotenv() -> dict[str, str | None]:
     if not Path(".env").is_file():
-        return None
+        return {}
     from dotenv import dotenv_values
 
     with open_text(Path(".env")) as file:
-        return (dotenv_values(stream=file).get(name) or "").strip() or None
+        return dotenv_values(stream=file)
+
+
+def setting(name: str) -> str | None:
+    """From the environment, or else from `.env` in the working folder."""
+    return os.environ.get(name, "").strip() or (_from_dotenv().get(name) or "").strip() or None
+
+
+def known_keys() -> list[str]:
+    settings = (*os.environ.items(), *_from_dotenv().items())
+    return [value.strip() for name, value in settings if value and re.search("(API_KEY|_TOKEN|_SECRET)$", name)]
 
 
 def _origin(url: str) -> tuple[str, str]:

@@ -18,7 +18,7 @@ class FunctionModel(Model):
     def _call(self, prompt: str) -> Any:
         try:
             return self._function(prompt)
-        except (Exception, SystemExit) as error:
+        except (Exception, SystemExit, asyncio.CancelledError) as error:
             return _failure(error)
 
     async def reply(self, request: Request) -> Reply:
@@ -26,7 +26,9 @@ class FunctionModel(Model):
         if inspect.isawaitable(result):
             try:
                 result = await result
-            except (Exception, SystemExit) as error:
+            except (Exception, SystemExit, asyncio.CancelledError) as error:
+                if (task := asyncio.current_task()) and task.cancelling():
+                    raise
                 result = _failure(error)
         if isinstance(result, Reply):
             return result

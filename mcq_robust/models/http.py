@@ -11,13 +11,13 @@ from typing import Any
 from mcq_robust.core.design import Responder
 from mcq_robust.core.text import one_line, shortened
 from mcq_robust.core.types import Reply
-from mcq_robust.models.base import Halt, Retry
+from mcq_robust.models.base import Halt, NotFound, Retry
 
 CONNECT_TIMEOUT = 5.0
 
 _QUOTA = re.compile(
     r"insufficient_quota|billing_not_active|billing_hard_limit|spend_limit_reached|credit balance is too low"
-    r"""|PerDay|limit: 0\b(?!\.\d)|quotaValue["']: ["']?0["',}]"""
+    r"""|API usage limits|PerDay|limit: 0\b(?!\.\d)|quotaValue["']: ["']?0["',}]"""
 )
 _BAD_KEY = re.compile(r"API_KEY_INVALID|API key (not valid|expired)|invalid_api_key|FAILED_PRECONDITION")
 _BAD_MODEL = re.compile(r"model_not_found|invalid model|unknown model", re.IGNORECASE)
@@ -71,13 +71,13 @@ def error_reply(status: int, body: Any, headers: Mapping[str, str] | None = None
     if status in (401, 403, 407) or (status == 400 and _BAD_KEY.search(whole)):
         raise Halt(f"The key was refused ({message}).")
     if status in (404, 405, 410) or (status == 400 and _BAD_MODEL.search(whole)):
-        raise Halt(f"The server knows no such model or path ({message}). Check the model id and --base-url.")
+        raise NotFound(f"The server knows no such model or path ({message}). Check the model id and --base-url.")
     if 300 <= status < 400:
         raise Halt(f"The server redirects (HTTP {status}), and a key must not follow. Give the final --base-url.")
     if status == 429:
         raise Retry(message, "rate", _wait(headers or {}, whole))
     if status in (408, 409) or status >= 500 or status < 300:
-        raise Retry(message, wait=_wait(headers or {}, whole))
+        raise Retry(message, "broken" if status < 300 else "server", _wait(headers or {}, whole))
     if "content_filter" in whole:
         return Reply(stop="refused", detail=message)
     return Reply(stop="too_long" if status == 413 or _TOO_LONG.search(whole) else "error", detail=message)

@@ -159,17 +159,18 @@ def _read_choices(rows: Sequence[Row], answer_base: int | None, reading: Reading
 def _read_free(rows: Sequence[Row], reading: Reading) -> None:
     answers = [row.text("answer").rpartition("####")[2].strip() for row in rows]
     kinds = Counter(map(answer_kind, answers))
-    kind = "math" if kinds["math"] else "text" if kinds["text"] > len(rows) / 10 else "number"
+    # Among formulas or names, a number is compared as they are. Among numbers, a word is still compared as text.
+    common = "math" if kinds["math"] else "text" if kinds["text"] > len(rows) / 2 else ""
     for row, answer in zip(rows, answers, strict=True):
         if row.text("question") and answer:
             content = {"question": row.text("question"), "answer": answer, "passages": _passages(row)}
-            reading.items.append(_item(row, kind=kind, **content))
+            reading.items.append(_item(row, kind=common or answer_kind(answer), **content))
         else:
             reading.leave_out(row, "without both a question and an answer")
 
 
 def answer_kind(answer: str) -> str:
-    if re.fullmatch(r"[-+]?[$€₩]?\d[\d., ]*\s*(%|[만억천원]*)", answer):
+    if re.fullmatch(r"[-+]?[$€₩]?\d[\d., ]*\s*(%|[만억천원]*|[eE][-+]?\d{1,2})", unicodedata.normalize("NFKC", answer)):
         return "number"
     return "math" if re.search(r"\\[a-zA-Z]|\^", answer) else "text"
 

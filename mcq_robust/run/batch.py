@@ -10,7 +10,7 @@ import msgspec
 
 from mcq_robust.core.errors import log
 from mcq_robust.core.types import Reply, Request
-from mcq_robust.models.base import BatchModel, Halt, Job
+from mcq_robust.models.base import BatchModel, Halt, Job, NotFound, Retry
 from mcq_robust.run.budget import Budget
 from mcq_robust.run.caller import Caller
 from mcq_robust.run.journal import Journal, PromptSize
@@ -18,6 +18,8 @@ from mcq_robust.run.state import GaveUp, Progress, StopSignal, Unsent
 
 MOST_REQUESTS = 10_000
 FIRST_POLL, LONGEST_POLL = 0.25, 60.0
+TIME_TO_APPEAR = 30.0
+"""Seconds for which a job whose submission was not confirmed is looked for in the provider's list."""
 SUBMISSIONS = 2
 """How often one command submits a call that comes back with a passing fault, or not at all."""
 
@@ -29,6 +31,8 @@ class Batcher:
         self._caller, self._model, self._fingerprint = caller, model, caller.responder.fingerprint
         self._journal, self._budget, self._progress, self._stop = journal, budget, progress, stop
         self.waiting: dict[str, Request] = {}
+        self.gives_up_lost_jobs = False
+        self._last_doubt = 0.0
         self._submissions: Counter[str] = Counter()
 
     async def call(self, call: str, request: Request) -> Reply:
@@ -63,19 +67,19 @@ class Batcher:
         self._journal.save_job(self._fingerprint, job)
         self._submissions.update(list(requests))
         self._progress.calls += len(requests)
-        is_first_try = True
 
         async def submit() -> str | None:
-            nonlocal is_first_try
-            # A submission whose answer was lost may have gone through all the same.
-            if not is_first_try and await self._candidates(job):
-                return None
-            is_first_try = False
             try:
                 return await self._model.submit(job.token, requests)
             except Halt:
                 self._journal.save_job(self._fingerprint, job, is_open=False)
                 raise
+            except Retry as fault:
+                if fault.kind in ("rate", "connection"):
+                    raise
+                # It may have gone through all the same, so it is looked for and not sent again.
+                self._last_doubt = time.time()
+                return None
 
         if remote := await self._caller.with_retries(submit):
             self._journal.save_job(self._fingerprint, replace(job, remote=remote))
@@ -92,7 +96,11 @@ class Batcher:
             await self._collect(job)
 
     async def _collect(self, job: Job) -> None:
-        for remote in await self._caller.with_retries(partial(self._candidates, job)):
+        while not (candidates := await self._caller.with_retries(partial(self._candidates, job))):
+            if time.time() > max(job.created, self._last_doubt) + TIME_TO_APPEAR:
+                break
+            await self._stop.sleep(4 * FIRST_POLL)
+        for remote in candidates:
             results = await self._wait_for(remote)
             if job.remote or not results.keys().isdisjoint(job.calls):
                 ours = {call: reply for call in job.calls if (reply := results.get(call))}
@@ -104,9 +112,20 @@ class Batcher:
                 break
         self._journal.save_job(self._fingerprint, job, is_open=False)
 
+    async def _results(self, remote: str) -> dict[str, Reply | None] | None:
+        try:
+            return await self._model.collect(remote)
+        except NotFound:
+            if self.gives_up_lost_jobs:
+                return {}
+            raise Halt(
+                f"The provider has no batch {remote}: it has expired, or the key is of another project. "
+                "To give it up and send its calls again, add --retry-errors."
+            ) from None
+
     async def _wait_for(self, remote: str) -> dict[str, Reply | None]:
         self._progress.activity, delay = f"waiting for batch {remote}", FIRST_POLL
-        while (results := await self._caller.with_retries(partial(self._model.collect, remote))) is None:
+        while (results := await self._caller.with_retries(partial(self._results, remote))) is None:
             await self._stop.sleep(delay)
             delay = min(LONGEST_POLL, delay * 1.5)
         self._progress.activity = ""

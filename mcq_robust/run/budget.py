@@ -1,12 +1,13 @@
 """--max-calls and --max-cost. Both count what this command sends, so that the same command goes on from there."""
 
 import asyncio
+from collections import Counter
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from mcq_robust.core.design import Price, Responder
 from mcq_robust.core.types import Reply
-from mcq_robust.models.base import DEFAULT_MAX_TOKENS
+from mcq_robust.models.base import DEFAULT_MAX_TOKENS, Retry
 from mcq_robust.run.state import Progress, StopSignal, Unsent
 
 CAUTIOUS_PRICE = Price(30.0, 150.0)
@@ -18,53 +19,63 @@ class Budget:
         self._max_calls, self._max_cost = max_calls, max_cost
         self._progress, self._stop = progress, stop
         self._held = 0.0
-        self._in_flight = 0
-        self._settled = asyncio.Event()
+        self._in_flight: Counter[str] = Counter()
+        self._turn, self._settled = asyncio.Lock(), asyncio.Event()
         self._largest: dict[str, tuple[float, int]] = {}
         """For each model, the most input tokens per estimated token, and the longest output, seen so far."""
 
-    def _expected(self, responder: Responder, tokens: int, *, batched: bool = False) -> float:
-        """Until a model has replied, its input is taken at a token a byte, and its output at the limit."""
-        ratio, output = self._largest.get(responder.fingerprint, (4.0, responder.spec.max_tokens or DEFAULT_MAX_TOKENS))
+    def _cost(self, responder: Responder, tokens: int, *, at_limit: bool = False, batched: bool = False) -> float:
+        """With the longest output seen so far, or one that runs to the limit.
+
+        Until a reply shows better, a byte is a token.
+        """
+        ratio, output = self._largest.get(responder.fingerprint, (4.0, 0))
+        output = max(output, responder.spec.max_tokens or DEFAULT_MAX_TOKENS) if at_limit else output
         return (responder.price or CAUTIOUS_PRICE).of(tokens * ratio, output, batched=batched)
 
     def _fits(self, cost: float) -> bool:
         return self._max_cost is None or self._progress.charged + self._held + cost <= self._max_cost
 
     def _refusal(self, responder: Responder, tokens: int, *, batched: bool = False) -> str | None:
-        """Why a call cannot go even alone. A first call goes if its input fits, since its output is not known."""
+        """Why a call cannot go even alone."""
         if self._max_calls is not None and self._progress.calls >= self._max_calls:
             return f"--max-calls {self._max_calls} is reached."
-        is_first = responder.fingerprint not in self._largest
-        least = (responder.price or CAUTIOUS_PRICE).of(tokens, 0, batched=batched)
-        if not self._fits(least if is_first else self._expected(responder, tokens, batched=batched)):
+        if not self._fits(self._cost(responder, tokens, batched=batched)):
             return f"The next call would pass --max-cost {self._max_cost:g}."
         return None
 
     def _must_wait(self, responder: Responder, tokens: int) -> bool:
-        """Under a cap, a model's first call goes alone: only its reply shows what a call costs."""
-        is_first = self._max_cost is not None and responder.fingerprint not in self._largest
-        return is_first or not self._fits(self._expected(responder, tokens))
+        """A call joins others only if all could run to their limit. So the cap is passed by one call at most."""
+        if self._max_cost is None or not self._in_flight.total():
+            return False
+        awaits_first_reply = self._in_flight[responder.fingerprint] and responder.fingerprint not in self._largest
+        return bool(awaits_first_reply) or not self._fits(self._cost(responder, tokens, at_limit=True))
 
     @asynccontextmanager
     async def call(self, responder: Responder, tokens: int) -> AsyncIterator[None]:
-        """Holds back the call's likely cost while it is in flight."""
-        while self._in_flight and self._must_wait(responder, tokens):
-            self._settled.clear()
-            await self._settled.wait()
+        """Holds back the most that the call can cost while it is in flight. Models take turns, so each gets a share."""
+        async with self._turn:
+            while self._must_wait(responder, tokens):
+                self._settled.clear()
+                await self._settled.wait()
         self._stop.check()
         if reason := self._refusal(responder, tokens):
             self._stop.set(reason)
             raise Unsent
-        held = self._expected(responder, tokens)
+        held = self._cost(responder, tokens, at_limit=True)
         self._progress.calls += 1
-        self._in_flight += 1
+        self._in_flight[responder.fingerprint] += 1
         self._held += held
         try:
             yield
+        except Retry as fault:
+            if fault.may_be_billed:
+                self._progress.charged += self._cost(responder, tokens)
+                self._progress.perhaps_billed += 1
+            raise
         finally:
-            self._in_flight -= 1
-            self._held = self._held - held if self._in_flight else 0.0
+            self._in_flight[responder.fingerprint] -= 1
+            self._held = self._held - held if self._in_flight.total() else 0.0
             self._settled.set()
 
     def batch_size(self, responder: Responder, tokens: list[int]) -> int:
@@ -75,7 +86,7 @@ class Budget:
         room = len(tokens) if self._max_calls is None else self._max_calls - self._progress.calls
         count, cost = 0, 0.0
         for size in tokens[:room]:
-            cost += self._expected(responder, size, batched=True)
+            cost += self._cost(responder, size, at_limit=True, batched=True)
             if count and not self._fits(cost):
                 break
             count += 1

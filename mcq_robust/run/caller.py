@@ -11,6 +11,7 @@ from mcq_robust.core.design import Responder
 from mcq_robust.core.errors import log
 from mcq_robust.core.text import encodable, shortened
 from mcq_robust.core.types import Reply, Request
+from mcq_robust.models import endpoints
 from mcq_robust.models.base import Halt, Model, Retry
 from mcq_robust.run.budget import Budget
 from mcq_robust.run.journal import Journal, PromptSize
@@ -22,7 +23,7 @@ T = TypeVar("T")
 FIRST_DELAY = 0.25
 LONGEST_DELAY = 20.0
 # A call that timed out may have been billed, so it gets one more try only.
-ATTEMPTS = {"server": 6, "connection": 5, "timeout": 2, "rate": 50}
+ATTEMPTS = {"server": 6, "broken": 6, "connection": 5, "timeout": 2, "rate": 50}
 LONGEST_WAIT = 120.0
 """A rate limit that lasts longer than this is a spent quota."""
 CALLS_LOST_IN_A_ROW = 3
@@ -42,6 +43,8 @@ class Caller:
     ) -> None:
         self.responder, self.model, self.slots = responder, model, Slots(concurrency)
         self._key, self._journal, self._budget, self._progress, self._stop = key, journal, budget, progress, stop
+        # A key of a few letters is a dummy, and would match real words.
+        self._secrets = [secret for secret in (key, *endpoints.known_keys()) if secret and len(secret) >= 8]
         self._pace = Pace(responder.spec.rpm, responder.spec.tpm)
         self._last_success = time.monotonic()
         self._lost_in_a_row = 0
@@ -79,8 +82,10 @@ class Caller:
         return reply
 
     def _safe(self, text: str) -> str:
-        """Servers repeat a bad key in their messages. One of a few letters is a dummy, and would match real words."""
-        return encodable(text.replace(self._key, "[key]") if self._key and len(self._key) >= 8 else text)
+        """Servers repeat a bad key in their messages, and a user's function can quote any key in its error."""
+        for secret in self._secrets:
+            text = text.replace(secret, "[key]")
+        return encodable(text)
 
     def _warn_once(self, kind: str, message: str) -> None:
         if kind not in self._warned:

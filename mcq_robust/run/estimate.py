@@ -12,6 +12,7 @@ from mcq_robust.run.asking import Asker, needs_variant
 from mcq_robust.run.journal import Journal
 from mcq_robust.run.plan import Plan
 from mcq_robust.run.state import StopSignal
+from mcq_robust.run.table import load_table
 from mcq_robust.run.threads import Workers, run_to_end
 
 ASSUMED_OUTPUT = 1000
@@ -65,6 +66,15 @@ def forecast(plan: Plan, journal: Journal, *, batched: bool, with_errors: bool) 
     return Forecast(list(counter.bills.values()), counter.tokens.unit, sample, bool(can_end_early))
 
 
+def _cut_trials(journal: Journal) -> set[tuple[str, int]]:
+    """Those whose prompt the server silently shortened, which only the whole table can show."""
+    if journal.design() is None:
+        return set()
+    table = load_table(journal)
+    cut = table.calls[table.calls.is_cut]
+    return {(table.design.cells[cell].id, trial) for cell, trial in zip(cut.cell, cut.trial, strict=True)}
+
+
 class _Counter:
     def __init__(self, plan: Plan, journal: Journal, batched: bool, with_errors: bool) -> None:
         self._plan, self._journal, self._with_errors = plan, journal, with_errors
@@ -99,10 +109,11 @@ class _Counter:
 
     async def count(self) -> None:
         variants: dict[str, Variant] = {}
+        cut = _cut_trials(self._journal) if self._with_errors else set()
         for cell in self._plan.design.cells:
             finality = self._journal.finality(cell)
             for trial, outcome, _ in self._journal.records(cell) if self._with_errors else ():
-                if outcome and outcome.status in ("error", "too_long"):
+                if (outcome and outcome.status in ("error", "too_long")) or (cell.id, trial.number) in cut:
                     self._weight = 1.0
                     responder = self._plan.design.responder(cell.model)
                     await self._send(responder, "", self._plan.task(cell, trial.number).request("direct"))

@@ -47,11 +47,14 @@ class Controls:
 
 
 def check_controls(plan: Plan, controls: Controls) -> None:
-    providers = {responder.provider for responder in (*plan.design.models, *plan.design.rewriters)}
+    responders = (*plan.design.models, *plan.design.rewriters)
+    providers = {responder.provider for responder in responders}
     if controls.batch and providers.isdisjoint(endpoints.VENDORS):
         raise InputError("--batch is for anthropic/, google/ and openai/ models.")
     if controls.batch and plan.design.experiment.gate:
         raise InputError("A gate stops as soon as it can, which a batch cannot. Leave out --batch.")
+    for each in (each for each in responders if controls.batch and each.provider == "google" and each.spec.extra_body):
+        raise InputError(f"{each.label}: Gemini's SDK leaves extra body fields out of a batch. Drop them, or --batch.")
     if controls.scheduler:
         require_extra("cluster", "--scheduler", "distributed")
         if providers.isdisjoint(cluster.PROVIDERS):
@@ -114,6 +117,7 @@ class Runner:
             try:
                 await self._connect(keys, here, stack)
                 for batcher in self._batchers.values():
+                    batcher.gives_up_lost_jobs = self._controls.retry_errors
                     await batcher.collect()
                 writers = max((self._callers[each.fingerprint].slots.most for each in design.rewriters), default=1)
                 await self._until_done(lambda: [(self._rewrites(), writers)])
@@ -236,7 +240,7 @@ class Runner:
             self._journal.save_record(cell, record)
             self._progress.done += 1
         except GaveUp:
-            self._journal.save_record(cell, Record(task.trial, Outcome("failed")))
+            self._journal.save_record(cell, record := Record(task.trial, Outcome("failed")))
         finally:
             if gate:
                 gate.deliver(number, record)

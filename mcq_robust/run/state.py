@@ -21,6 +21,8 @@ class Progress:
     """Trials that an earlier command had finished."""
     calls: int = 0
     retries: int = 0
+    perhaps_billed: int = 0
+    """Calls whose reply timed out or came broken."""
     cost: float = 0.0
     charged: float = 0.0
     """What counts against --max-cost, where an unknown price is taken as a high one."""

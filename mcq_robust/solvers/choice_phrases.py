@@ -4,24 +4,29 @@ import re
 
 _NOUN = (
     r"(?:sentence|option|choice|line|item|number|no\.|statement|oración|opción|frase|número|línea|문장|선택지|보기"
-    r"|번호|选项|句子|序号|编号)"
+    r"|번호|选项|句子?|序号|编号)"
 )
 _UNIT = (
     r"%|[a-z]|[.,:/]\d|"
-    r" ?(?:%|percent|por ciento|out of|of (?:the|them|these)|de (?:las|los|ellas)|(?:sola|única|single)\b)"
-    r"| (?:sentences|options|choices|items|lines|words?|errors?|typos?|seconds?|minutes?|times|oraciones|opciones"
+    r" ?(?:%|percent|por ciento|out of (?:the|\d+ [a-z])|of (?:the|them|these)|de (?:las|los|ellas)|(?:sola|única"
+    r"|single)\b)"
+    r"| (?:sentences|options|choices|items|lines|words?|errors?|typos?|misspellings?|mistakes?|seconds?|minutes?|times"
+    r"|oraciones|opciones"
     r"|frases|errores|segundos)\b"
-    r"| ?(?:개|가지|문장|년|월|일\b|시\b|시간|분|초|명|원|항|조|단계|회|부터|个|年|月|秒|分|次|步|处|条规)"
+    r"| ?(?:개|가지|문장|년|월|일\b|시\b|시간|분|초|명|원|항|조|단계|회|점|부터|句话里|届|名|个|年|月|秒|分"
+    r"|次|步|处|条规)"
 )
 NUMBER = re.compile(
     rf"(?<![\d.a-z])(?<!\d[,:/])(?<![ :=]-)(?<!^-)(?<!step )(?<!paso )(?<!rule )"
+    r"(?<!out of )(?<!of the )(?<!de las )(?<!errno )(?<!code )"
     rf"(?<!제)(?<!只有)(?<!有)(\d{{1,9}})(?!\d)(?!{_UNIT})"
 )
 """A number that could be a label: not a count, a share, a decimal or the number of a step."""
 
-_SUFFIX = r"(?: ?(?:번째|번|句话|句|项|号|题|条))?(?: ?(?:문장|선택지|보기))?[)\]】]?"
+_SUFFIX = r"(?: ?(?:번째|번|句话|句|项|号|题|条))?(?: ?(?:문장|선택지|보기|句子))?[)\]】]?"
 _LINK = (
-    rf"(?:[\s:=#()\[\]【】>→,，-]|{_NOUN}|\b(?:is|was|be|would|will|should|must|has to|seems to|appears to|the|here"
+    rf"(?:[\s:=#()\[\]【】>→,，✅👉🎯-]|{_NOUN}|\b(?:is|was|be|would|will|should|must|has to|seems to|appears to"
+    r"|the|here"
     r"|then|therefore|thus"
     r"|clearly|definitely|probably|likely|most|actually|indeed|still|in|es|sería|será|debe ser|está|se encuentra"
     r"|aparece|la|el|en|por tanto|entonces)\b"
@@ -30,10 +35,16 @@ _LINK = (
 _ANSWER = (
     r"(?<!wrong )(?<!incorrect )(?<!other )(?<!previous )(?<!second )\b(?:answer|result|solution|verdict|conclusion"
     r"|(?:my|final|best) (?:choice|pick|guess))"
-    r"(?: \(\d+ ?(?:-|to) ?\d+\))?(?: to (?:this|the|your) question)?"
-    r"|\b(?:the )?(?:correct|right|best) (?:one|option|choice|number|category)|\bfinish(?=\[)"
+    r"(?: to (?:this|the|your) question)?"
+    r"|\b(?:the )?(?:correct|right|best) (?:one|option|choice|number|category)|\bfinish(?=\[)|^(?:r|a|ans|resp)(?=:)"
+    r"|\bthe one (?:you want|you're looking for)|\b(?:stick(?:ing)? with|i meant?|(?:change|switch)(?:ing)? (?:it "
+    r"|that )?to)"
+    r"|\b(?:quise decir|quería decir|cambio a|mantengo)|(?:\bbut|\bpero|^) ?(?:most likely|probably|probablemente)"
+    r"|\A(?:es|it's|it is)(?= (?:la|sentence|option|number) )|, (?:it's|it is)(?= (?:sentence|option|number) )"
+    r"|正确选项|倾向于|改[为选](?=第?$)|只剩下?|고르(?:라|자)면"
     r"|(?:\bi(?:'d|'ll| would| will|'m| am)?|\bso|^) ?(?:choose|pick|select|go(?:ing)? with|settle on|say|vote for)"
-    r"|\b(?:respuesta|resultado|solución|mi elección|opción elegida)(?: (?:final|correcta|definitiva))?"
+    r"|\b(?:respuesta|resultado|solución|mi elección|opción elegida)(?: (?:final|correcta|definitiva|corregida"
+    r"|revisada))?"
     r"|\bla (?:opción )?correcta"
     r"|(?<!no )\b(?:elijo|escojo|selecciono|elegiría|me quedo con|me decido por|me inclino por|opto por)"
     r"|(?<![오응대])(?:정답|답변|답|결론|최종 선택)|(?<!错误)(?:答案|答|结论|结果|确定)|(?<![不别没])选择?(?!项)"
@@ -42,24 +53,31 @@ _FAULTY = (
     r"\b(?:(?:wrong|incorrect|misspel+(?:ed|t)|faulty|erroneous) (?:one|sentence|option|word)"
     r"|(?:sentence|one|option) (?:with|containing|that (?:has|contains)) (?:the |an? )?(?:spelling )?(?:error|mistake"
     r"|typo|misspelling))"
-    r"|\b(?:oración|frase|opción|la) (?:incorrecta|errónea|mal escrita|buscada|(?:con|que (?:tiene|contiene)) (?:el "
+    r"|\b(?:oración|frase|opción|la) (?:incorrecta|errónea|(?:que está )?mal escrita|buscada|(?:con|que (?:tiene"
+    r"|contiene)) (?:el "
     r"|un |la |una )?(?:error|falta)(?: [a-zá-ú]+){0,2}?)"
-    r"|\b(?:errors?|mistake|typo|misspelling)(?= (?:is|está|se encuentra|aparece)\b[a-z ]{0,12} (?:in|en)\b)|\b(?:fine"
+    r"|\b(?:errors?|mistake|typo|misspelling|fallo|falta|errata)(?= (?:no )?(?:is|está|se encuentra"
+    r"|aparece)\b[a-z ]{0,12} (?:in|en)\b)|\b(?:fine"
     r"|correct\w*|bien),? (?:except(?: for)?|salvo|excepto|menos)"
-    r"|(?:틀린|잘못된|(?:오류|오타)가 있는|어긋난) (?:문장|것|건|번호)|(?:有错\w{0,2}|写错|错误)的(?:句子)?"
+    r"|(?:틀린|잘못된|(?:오류|오타)가 있는|어긋난) (?:문장|것|건|번호)|(?:有错\w{0,2}|[写出]错|错误|有误)的(?:句子)?"
 )
-_NO = r"(?:\bnot\b|n't|\bno\b|不)"
-BEFORE_ANSWER = re.compile(rf"(?:{_ANSWER}){_LINK}{{0,16}}?(?P<no>{_NO}{_LINK}{{0,8}})?(?:either )?\Z", re.MULTILINE)
+_NO = r"(?:\bnot\b|n't|\bno\b|并?不|并非)"
+_ASIDE = r"(?: ?\([^()\n]{1,25}\))?"
+BEFORE_ANSWER = re.compile(
+    rf"(?:{_ANSWER}){_ASIDE}{_LINK}{{0,16}}?(?P<no>{_NO}{_LINK}{{0,8}})?(?:either )?\Z", re.MULTILINE
+)
 BEFORE_FAULT = re.compile(rf"(?:{_FAULTY}){_LINK}{{0,16}}?(?P<no>{_NO}{_LINK}{{0,8}})?(?:either )?\Z")
 AFTER_ANSWER = re.compile(
-    rf"{_SUFFIX} ?(?:is (?:the|my) (?:final |correct |right |best )?(?:answer|choice|pick|one\b(?! that))|es (?:la"
+    rf"{_SUFFIX} ?(?:(?:is|as) (?:the|my) (?:final |correct |right |best )?(?:answer|choice|pick|one\b(?! that))"
+    r"|es (?:la"
     r"|mi) (?:respuesta|correcta|elección)"
     r"|[이가]? ?(?:정답|답)(?:입니다|이[다에야]|[.!]|$)|[을를으]?로? ?(?:고르겠|고릅니다|골랐|선택하겠|선택합니다"
-    r"|선택했|하겠)|[是为](?:正确)?答案)"
+    r"|선택했|하겠|바꾸겠|바꿉니다|정정)|[是为](?:正确)?答案)"
 )
 ANSWER_WORD = re.compile(r"answer|respuesta|정답|答案|boxed", re.IGNORECASE)
 ANSWER_KEY = re.compile(
-    r"(final|correct|selected|chosen|sentence|option)?.?(answer|sentence|choice|option|number|label|index|respuesta|opci[oó]n|n[uú]mero|정답|답|번호|答案|序号|选项)"
+    r"(final|correct|selected|chosen|sentence|option)?.?(answer|sentence|choice|option|number|label|index|respuesta|opci[oó]n|n[uú]mero"
+    r"|정답|답|(?:문장.?)?번호|答案|(?:句子)?[序编]号|选项)"
     r".?(number|final|번호)?"
 )
 DENIED_AFTER = re.compile(rf"{_SUFFIX} ?(?:[이가은는도] ?(?:정답이 |답이 )?(?:아[니닙닌]))(?!면)")
@@ -69,15 +87,16 @@ INSTEAD = re.compile(
     rf"|고),?){_LINK}{{0,8}}$"
 )
 ALSO = re.compile(
-    rf"{_SUFFIX} ?(?:[,、/&~–-]|(?:, ?)?(?:or|and|to|through|o|u|y|a|또는|혹은|아니면|이나|과|와|및|에서|부터|和|或者"
+    rf"{_SUFFIX} ?(?:[,、/&~–-]|(?:, ?)?(?:or|and|to|through|como|o|u|y|a|또는|혹은|아니면|이나|과|와|및"
+    r"|에서|부터|和|或者"
     r"|或|与|到|至))"
-    rf"(?: ?(?:maybe|possibly|perhaps|quizás?|tal vez))?(?: |#|\(|la|el|第|{_NOUN})*$|\n$| #$"
+    rf"(?: ?(?:maybe|possibly|perhaps|quizás?|tal vez))?(?: |#|\(|la|el|第|选|{_NOUN})*$|\n$| #$"
 )
 """What stands between two labels that are named together."""
 
 LABEL_WORD_BEFORE = re.compile(rf"(?:{_NOUN} ?|\bla |#|第)\(?$")
 LABEL_WORD_AFTER = re.compile(
-    r" ?(?:번|[)✓✗✔✘❌])|[.:] | (?:is|has|contains|misspells|looks|seems|spells|está|es|tiene|contiene|lleva)\b"
+    r" ?(?:번|号|[)✓✗✔✘❌])|[.:] | (?:is|has|contains|misspells|looks|seems|spells|está|es|tiene|contiene|lleva)\b"
 )
 LEAD_IN = re.compile(
     rf"(?:{_LINK}|\bno es (?:la )?\d+,? sino\b|\b(?:it|that|this|so|i think|i believe|yes|sure|ok|okay|sí|sin duda"
@@ -112,17 +131,26 @@ NOT_SOUND = re.compile(
 DOUBT = re.compile(
     r"\?|\b(?:if|whether|might|may|could|maybe|perhaps|possibly|suspect|check|checking|si|podría|quizás?|duda[s]?)\b|는지|일까|수도|의심|是否|可能|也许|吗"
 )
+SUPPOSING = re.compile(r"\b(?:if|unless|si)\b|如果|要是|만약|[다라]면")
+FORMERLY = re.compile(
+    r"\b(?:at first|initially|originally|first (?:thought|instinct)|i (?:had )?thought|al principio|inicialmente|pensé"
+    r"|pensaba)\b"
+    r"|처음에|처음엔|起初|一开始|最初|原本?以为|本以为"
+)
+"""These two make the rest of their sentence something less than the reply's answer."""
+TURN = re.compile(r"\b(?:but|however|now|pero|ahora)\b|지만|으나|는데|但|不过|现在")
 DENIAL = re.compile(rf"(?:{_NO}|rule[ds]? out|descarto|排除){_LINK}{{0,8}}$")
 SECOND_THOUGHTS = re.compile(
     r"(?:^|[.!?。\n;—…] ?|, )(?:(?:oh|hmm+|but|아|앗|pero)[,.]* )?(?:wait|actually|no[,.]|sorry|oops|correction"
     r"|scratch that|hold on|on second thought"
     r"|i (?:was wrong|take that back|misread)|espera|perdón|en realidad|corrijo|mejor dicho|pensándolo|rectifico"
-    r"|me equivoqué"
-    r"|아니[,요다.]|잠깐|잠시만|다시 (?:보니|생각|확인)|정정|죄송|等等|等一下|不对|抱歉|更正|哦不)"
+    r"|me equivoqué|un momento"
+    r"|아니[,요다.]|아닙니다|잠깐|잠시만|다시 (?:보니|생각|확인)|정정|죄송|等等|等一下|不对|抱歉|更正|哦不)"
 )
 STANDS_BY = re.compile(r"\b(?:mantengo|confirmo|stand by|stick with|keep my|confirmed)\b|유지|그대로|维持|坚持")
 GIVES_UP = re.compile(
-    r"\b(?:can(?:not|'t)|could(?: not|n't)|unable to) (?:tell|find|decide|determine|choose)|\bnone of\b|\bno (?:sé"
+    r"\b(?:can(?:not|'t)|could(?: not|n't)|unable to) (?:tell|find|decide|determine|choose)|\b(?:none of|ninguna de)\b"
+    r"|\bno (?:sé"
     r"|consigo|puedo)\b"
     r"|\b(?:don't|do not) know|찾지 못|모르겠|고르지는? 못|无法确定|找不到"
 )

@@ -11,12 +11,15 @@ _THINKING_STARTS = re.compile(rf"<(?:{_THINK})>|\[THINK\]|◁think▷|<\|channel
 
 _NOUN = r"sentence|option|choice|line|item|number|oración|opción|frase|número|línea"
 _CIRCLED = re.compile("[①-⑳㉑-㉟㊱-㊿⓫-⓴❶-❿➀-➉⑴-⒇]")
+_SIMPLIFIED = str.maketrans("為選錯誤項號題應該寫確對沒問編結論個話", "为选错误项号题应该写确对没问编结论个话")
 _MARKUP = (
     (r"[\u200b-\u200f\u2060\ufeff\ufe0f\u20e3]|~~[^~\n]{1,300}~~|```\w*", ""),
     (r"<\|[^|<>\n]{1,40}\|>|</?s>|<end_of_turn>|\[\|endofturn\|\]", " "),
     (r"\\(?:text|math|operatorname)[a-z]{0,6}\s?\{([^{}]{0,200})\}", r" \1 "),
     (r"\\(?:boxed|fbox)\s?\{([^{}]{0,200})\}", r" answer: \1; "),
     (r"<(answer|final_answer|respuesta|정답|答案)>([^<]{0,400})(?:</\1>|$)", r"\nanswer: \2\n"),
+    # A table of one row, whose first column is the answer.
+    (r"^\| ?(answer|respuesta|정답|答案) ?\|[^\n]*\n[-|: ]+\n\|([^|\n]*)\|[^\n]*(?:\Z|\n(?!\|))", r"\1: \2\n"),
     (r"</?[a-z_]{1,20}>|\\[()\[\],;! ]|[*`$]|(?<!\w)_+|_+(?!\w)|^[ \t]*(?:#+ |>+|[-•] )", ""),
     (r"[^\S\n]+", " "),
     (r" ?\n\s*", "\n"),
@@ -66,7 +69,7 @@ def plain(text: str) -> str:
     """Lower case with no markup. A box or an answer tag becomes the words "answer:"."""
     text = _CIRCLED.sub(lambda match: f" #{unicodedata.numeric(match[0]):.0f} ", text)
     text = _NUMBERED.sub(lambda match: f"#{match[1] or ''}", text.lower())
-    text = unicodedata.normalize("NFKC", text).lower()
+    text = unicodedata.normalize("NFKC", text).lower().translate(_SIMPLIFIED)
     text = re.sub(r"(?<=[a-z])’(?=[a-z])", "'", text)
     for pattern, replacement in _MARKUP_PATTERNS:
         text = pattern.sub(replacement, text)

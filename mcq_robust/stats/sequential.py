@@ -197,7 +197,7 @@ class SequentialGate:
         elif self._readable.refuted and self.trials >= FEWEST_TRIALS:
             self._end("undecided", f"only {self._answered} of {self.trials} replies gave an answer")
         elif is_readable and all(test.cleared for test in tests) and (not self._accuracy or self._accuracy.cleared):
-            self._end("pass", "no part of the list draws its errors or goes unread")
+            self._end("pass", "no part of the list draws its errors, and no half goes unread")
         elif all(test.cleared for test in tests):
             self.reason = (
                 "its accuracy is too near the minimum to tell" if is_readable else "too many replies gave no answer"

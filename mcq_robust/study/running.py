@@ -212,7 +212,11 @@ def why_stopped(reason: str | None, findings: Findings) -> str | None:
     if not findings.work_left:
         return None
     failed = sum(cell.statuses["failed"] for cell in findings.cells)
-    return reason or (f"{counted(failed, 'trial')} met passing faults until the retries ran out." if failed else None)
+    return reason or (
+        f"{counted(failed, 'trial')} met passing faults until the retries ran out."
+        if failed
+        else "Some trials are not done."
+    )
 
 
 def finish(study: Study, approve: Callable[[Forecast, bool], None], *, write: bool = True) -> Findings:

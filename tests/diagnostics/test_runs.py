@@ -119,3 +119,15 @@ def test_compare_refuses_runs_whose_trials_differ(cli, write, change, said):
     cli(f"{command} --out first")
     cli(f"{command} {change} --out second")
     assert said in cli("compare first second", code=2).err
+
+
+def test_one_prompt_that_always_fails_does_not_hold_up_the_gate(cli, server):
+    server.answer = lambda call: Raw(500) if call.prompt == server.calls[0].prompt else "2"
+    assert cli(f"check {EN} {server.flags()}", code=1).cell["statuses"]["failed"] == 1
+
+
+def test_a_release_that_newly_crashes_is_a_regression(cli, write):
+    write("bots.py", "def old(prompt):\n    return '1'\ndef new(prompt):\n    return str(1 // bool(len(prompt) % 8))")
+    for name in ("old", "new"):
+        cli(f"scale {EN} --env full --n 10 --trials 200 --model py/bots.py:{name} --out {name}")
+    assert "ended in an error" in cli("compare old new --fail-on-regression", code=1).text

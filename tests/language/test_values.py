@@ -13,6 +13,7 @@ from mcq_robust.language.values import normal_form
         ("She pays $4,500.00.", "en", "4500"),
         ("It comes to 4500, which, happily, she has.", "en", "4500"),
         ("-4500", "en", "-4500"),
+        ("4.5E+03", "en", "4500"),
         ("Son 7,5 litros", "es", "15/2"),
         ("Cuesta 12 400 euros", "es", "12400"),
         ("1.200", "es", "1200"),

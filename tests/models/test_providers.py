@@ -255,3 +255,15 @@ def test_all_that_can_change_a_reply_changes_the_fingerprint():
     assert len({resolve(ModelSpec(**base | change)).fingerprint for change in changes}) == len(changes)
     harmless = {"extra_body": {"y": 2, "x": 1}, "concurrency": 3, "timeout": 1.0, "rpm": 5.0, "label": "mine"}
     assert resolve(ModelSpec(**base | harmless)).fingerprint == resolve(ModelSpec(**base)).fingerprint
+
+
+def test_no_other_key_leaks_through_a_header_or_a_functions_error(cli, server, monkeypatch, write):
+    monkeypatch.setenv("ANTHROPIC_CUSTOM_HEADERS", f"Authorization: Bearer {KEY}")
+    monkeypatch.setenv("GEMINI_API_KEY", KEY)
+    write("bot.py", "import os\ndef answer(prompt):\n    raise OSError('at /?key=' + os.environ['GEMINI_API_KEY'])")
+    ran = cli(f"{SMALL} {server.flags('anthropic')} --model py/bot.py:answer --trials 1")
+    assert KEY not in str(server.calls[0].headers) + ran.text
+    assert (
+        "several vendors"
+        in cli(f"{SMALL} --model openai/a --model google/b --api-key-env GEMINI_API_KEY --dry-run", code=2).err
+    )

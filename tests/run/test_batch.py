@@ -3,6 +3,7 @@ import sys
 import time
 
 import pytest
+from aiohttp import web
 from standin import PROVIDERS, Raw
 
 SCALE = "scale --dataset en-spelling --env full --n 10 --trials 12 --price 10,10 --json"
@@ -47,3 +48,25 @@ def test_a_killed_run_picks_up_its_job(cli, server, provider):
 def test_a_batch_obeys_max_calls(cli, server, provider):
     cli(f"{SCALE} {server.flags(provider)} --batch --max-calls 5", code=4)
     assert len(server.calls) == 5
+
+
+def test_a_job_that_shows_up_late_or_behind_a_bad_page_is_not_submitted_twice(cli, server, provider):
+    late, usual = [web.json_response({"data": [], "operations": []}), web.Response(text="<html>")], server.other_route
+
+    async def route(request):
+        return late.pop(0) if late and request.method == "GET" else await usual(request)
+
+    server.lost_confirmations, server.other_route = 1, route
+    assert cli(f"{SCALE} {server.flags(provider)} --batch").cell["statuses"]["answered"] == 12
+    assert len(server.batches) == 1
+
+
+def test_a_job_that_the_provider_has_lost_can_be_given_up(cli, server, provider):
+    usual = server.other_route
+
+    async def route(request):
+        return web.json_response({"error": {"code": 404}}, status=404) if "b0" in request.path else await usual(request)
+
+    server.other_route = route
+    assert "--retry-errors" in cli(f"{SCALE} {server.flags(provider)} --batch", code=4).err
+    assert cli(f"{SCALE} {server.flags(provider)} --batch --retry-errors").cell["statuses"]["answered"] == 12

@@ -92,11 +92,12 @@ def test_calls_keep_to_the_rates_and_to_retry_after(monkeypatch, rpm, tpm, pause
 @pytest.mark.parametrize("window", [400, 1100])
 def test_a_silently_shortened_prompt_is_too_long_and_no_position_bias(cli, server, window):
     server.answer = lambda call: Raw(200, completion("openai", "3", tokens=min(window, len(call.prompt) // 4)))
-    ran = cli(f"scale --dataset en-spelling --env full --n 10,100 --trials 20 --json {server.flags()}")
+    ran = cli(command := f"scale --dataset en-spelling --env full --n 10,100 --trials 20 --json {server.flags()}")
     short, long = ran.json["cells"]
     assert (short["statuses"]["answered"], long["statuses"]["too_long"]) == (20, 20)
     assert long["verdict"] == "inconclusive" and long["accuracy"]["value"] is None
     assert "silently dropped" in ran.err
+    assert cli(f"{command} --retry-errors --dry-run").json["calls"] == 20
 
 
 def test_without_its_vocabulary_tiktoken_gives_way_to_a_stated_estimate(cli, monkeypatch):
@@ -111,3 +112,28 @@ def test_without_its_vocabulary_tiktoken_gives_way_to_a_stated_estimate(cli, mon
     tokens.token_counter.cache_clear()
     assert "4 bytes" in first.err and f"tokens:{tokens.ESTIMATE}" in first.json["signature"]
     assert cli(command).json["signature"] == first.json["signature"]
+
+
+@pytest.mark.parametrize("flags", ["--concurrency 32", "--batch"])
+def test_replies_that_grow_long_pass_the_cap_by_one_call_at_most(cli, server, flags):
+    def lengthening(call):
+        body = completion("openai", "1")
+        return Raw(200, body | {"usage": {"completion_tokens": 1000 if call.number else 1}})
+
+    server.answer = lengthening
+    ran = cli(f"{SCALE} {server.flags()} --price 0,10 --max-tokens 1000 --max-cost 0.1 {flags}", code=4)
+    assert 0.08 < ran.json["usage"][0]["cost"] <= 0.11
+
+
+def test_models_share_a_cap(cli, server):
+    server.delay = 0.01
+    ran = cli(f"{SCALE} {server.flags()} --model openai/other --price 10,10 --max-cost 0.1", code=4)
+    assert min(usage["calls"] for usage in ran.json["usage"]) > len(server.calls) / 4
+
+
+def test_a_broken_reply_counts_against_the_cap(cli, server):
+    server.answer = lambda call: Raw(
+        200, '{"choices": [' if call.number % 4 else completion("openai", "1", tokens=1000)
+    )
+    ran = cli(f"{SCALE} {server.flags()} --price 10,0 --max-cost 0.1 --concurrency 1 --no-usage-check", code=4)
+    assert len(server.calls) <= 11 and "may be billed" in ran.err

@@ -65,7 +65,9 @@ def diagnose_cell(key: tuple[str, ...], rows: pd.DataFrame) -> CellDraws:
             matched, kept[proxy] = gaps.matched_gap(changed, counted[proxy].to_numpy(dtype=float), is_semantic, weights)
             estimates[proxy] = NO_OVERLAP
             draws |= {proxy: matched} if np.isfinite(matched[0]) else {}
-        estimates |= {name: _with_width(values, counted.item.nunique()) for name, values in draws.items()}
+        for name, values in draws.items():
+            low, high = np.nanquantile(values, [0.025, 0.975]).tolist()
+            estimates[name] = with_width(Estimate(float(values[0]), low, high), counted.item.nunique())
     right = rows.drop_duplicates("item").original_right.dropna()
     model, benchmark, scaffold, generator = key
     cell = GapCell(
@@ -84,8 +86,9 @@ def diagnose_cell(key: tuple[str, ...], rows: pd.DataFrame) -> CellDraws:
     return CellDraws(cell, counted, draws)
 
 
-def _with_width(draws: Floats, items: int) -> Estimate:
-    """A bootstrap gives no width to a cell where nothing varies, so the interval is at least one item's worth."""
-    value, usable = float(draws[0]), draws[np.isfinite(draws)]
-    low, high = np.quantile(usable, [0.025, 0.975])
-    return Estimate(value, max(-1.0, min(float(low), value - 1 / items)), min(1.0, max(float(high), value + 1 / items)))
+def with_width(estimate: Estimate, items: int) -> Estimate:
+    """A bootstrap gives no width where nothing varies, so the interval is at least one item's worth."""
+    value, (low, high) = estimate.value, (estimate.low or 0.0, estimate.high or 0.0)
+    if value is None:
+        return estimate
+    return Estimate(value, max(-1.0, min(low, value - 1 / items)), min(1.0, max(high, value + 1 / items)))

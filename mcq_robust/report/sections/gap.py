@@ -12,6 +12,8 @@ from mcq_robust.report.document import Section, Table
 from mcq_robust.report.sections import gap_figures
 from mcq_robust.report.wording import ABSENT, Names, in_points, interval, listed, number, or_reason, p_value, points
 
+FEWEST_ITEMS = 20
+"""Under this, a bootstrap over items gives too narrow an interval."""
 _TERMS = {
     "raw": "raw",
     "edit": "edit distance",
@@ -45,11 +47,11 @@ def _meaning(gap: GapFinding, findings: Findings) -> Iterator[str]:
     simulated = (
         " (simulated)" if models <= findings.simulated else " (some simulated)" if models & findings.simulated else ""
     )
-    claim = (
-        f"a change of wording alters the answer {shown} a change of surface"
-        if shown
-        else "no difference between wording and surface is established"
-    )
+    claim = "no difference between wording and surface is established"
+    if sum(cell.items for cell in gap.cells) < FEWEST_ITEMS:
+        claim = "there are too few items for a conclusion"
+    elif shown:
+        claim = f"a change of wording alters the answer {shown} a change of surface"
     tests = {test.by: test for test in gap.wild if test.term == "edit" and test.p_value is not None}
     clustered = "".join(f"; p = {p_value(test.p_value)} by {by}".replace("= <", "< ") for by, test in tests.items())
     yield (

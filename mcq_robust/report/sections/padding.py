@@ -16,7 +16,7 @@ _CONCLUSIONS = {
     "length": "The prompt's length costs accuracy.",
     "option count": "The number of options costs accuracy.",
     "both": "Both the prompt's length and the number of options cost accuracy.",
-    "neither": "Neither the prompt's length nor the number of options costs accuracy.",
+    "neither": "Between these two N, neither the prompt's length nor the number of options costs {}.",
     "not enough data": "More trials are needed to tell length from option count.",
 }
 
@@ -97,25 +97,24 @@ def _arm_name(arm: Arm, finding: PaddingFinding) -> str:
 
 def _meaning(finding: PaddingFinding, names: Names) -> str:
     parts = [f"{names.model(finding.key.model)} ({names.cell(finding.key)}):"]
-    if finding.small_n:
-        parts.append(f"Conclusion: {finding.conclusion}. {_CONCLUSIONS[finding.conclusion]}")
-        parts.append(
-            f"From N={finding.small_n}, length accounts for {in_points(finding.length_part)} and option count for "
-            f"{in_points(finding.count_part)}."
-        )
-        for name, effect in (("length", finding.length_effect), ("option count", finding.count_effect)):
-            if effect != "hurts" and finding.conclusion in ("length", "option count"):
-                parts.append(
-                    f"A cost of {100 * finding.margin:g} points or more from {name} is "
-                    f"{'ruled out' if effect == 'none' else 'not ruled out'}."
-                )
-    for odd in (effect for effect in finding.fillers if effect.stands_out):
-        parts.append(f"{odd.filler} stands out from the other fillers, at {in_points(odd.accuracy_change)}.")
     if finding.pooled.value is not None:
-        parts.append(f"Further padding changes accuracy by {in_points(finding.pooled)}.")
+        verb = "hurts: it changes" if finding.pooled.is_below(0) else "changes"
+        parts.append(f"Padding at this N {verb} accuracy by {in_points(finding.pooled)}.")
     if finding.front_minus_back.value is not None:
         parts.append(f"Front less back is {in_points(finding.front_minus_back)}.")
-    return " ".join(parts)
+    for odd in (effect for effect in finding.fillers if effect.stands_out):
+        parts.append(f"{odd.filler} stands out from the other fillers, at {in_points(odd.accuracy_change)}.")
+    if not finding.small_n:
+        return " ".join(parts)
+    length = in_points(finding.length_part) + ", over all ordinary arms," * finding.length_is_pooled
+    parts.append(
+        f"From N={finding.small_n}, length accounts for {length} and option count for {in_points(finding.count_part)}."
+    )
+    margin = f"{100 * finding.margin:g} points"
+    for name, effect in (("length", finding.length_effect), ("option count", finding.count_effect)):
+        if effect != "hurts" and finding.conclusion in ("length", "option count"):
+            parts.append(f"A cost of {margin} from {name} is {'ruled out' if effect == 'none' else 'not ruled out'}.")
+    return " ".join([*parts, f"Conclusion: {finding.conclusion}. {_CONCLUSIONS[finding.conclusion].format(margin)}"])
 
 
 def _panels(

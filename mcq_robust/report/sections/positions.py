@@ -47,31 +47,19 @@ def _meaning(cells: Sequence[CellFinding], names: Names) -> Iterator[str]:
             key=lambda cell: cell.key.condition.n,
         )
         where = f" ({condition})" if (condition := names.condition(last.key)) else ""
-        yield (
-            f"Accuracy {'falls' if last.drop.is_above(0) else 'goes'} from {number(first.accuracy.value)} at "
-            f"N={first.key.condition.n} "
-            f"to {number(last.accuracy.value)} at N={last.key.condition.n}{where}."
-        )
+        has_fallen = last.drop.is_above(0) and (first.accuracy.value or 0) > (last.accuracy.value or 0)
+        start, end = (f"{number(cell.accuracy.value)} at N={cell.key.condition.n}" for cell in (first, last))
+        yield f"Accuracy {'falls' if has_fallen else 'goes'} from {start} to {end}{where}."
     yield from _position_meaning(cells, names)
-    for cell in cells:
-        if cell.label and cell.label.verdict in BIASED and cell.bias_holds:
-            liking = (
-                "both places and numbers"
-                if cell.place.verdict in BIASED
-                else "certain numbers, wherever they stand, and not a place"
-            )
-            yield f"With shuffled labels ({names.cell(cell.key, 'labels')}) it likes {liking}."
-            break
-    else:
-        if any(cell.label and cell.label.verdict not in BIASED and cell.bias_holds for cell in cells):
-            yield "With shuffled labels the liking follows the place, and not the number."
+    holding = sorted((cell for cell in cells if cell.bias_holds), key=lambda cell: -cell.key.condition.n)
+    for cell in [cell for cell in holding if cell.label][:1]:
+        yield f"With shuffled labels ({names.cell(cell.key, 'labels')}) it likes {_liking(cell)}."
     if heats := [cell for cell in cells if cell.without_gold and cell.without_gold.p_value * len(cells) <= 0.01]:
         yield f"In lists without the right answer it favours the start ({names.cell(heats[0].key)})."
-    if switches := [cell for cell in cells if cell.bias_holds and cell.pull_shift.is_above(0)]:
-        yield (
-            f"Its pull is stronger on harder items ({names.cell(switches[0].key)}: "
-            f"{interval(switches[0].pull_shift, '+.2f')})."
-        )
+    # Of one cell, chosen without a look at this figure, so that it needs no correction.
+    if holding and holding[0].pull_shift.is_above(0):
+        shift = interval(holding[0].pull_shift, "+.2f")
+        yield f"Its pull is stronger on harder items ({names.cell(holding[0].key)}: {shift})."
     if open_cells := [
         cell for cell in cells if cell.place.unanswered_could_change_verdict and cell.place.verdict != "inconclusive"
     ]:
@@ -79,6 +67,15 @@ def _meaning(cells: Sequence[CellFinding], names: Names) -> Iterator[str]:
             f"Its unanswered replies could change the verdict in {counted(len(open_cells), 'cell')} (first: "
             f"{names.cell(open_cells[0].key)})."
         )
+
+
+def _liking(cell: CellFinding) -> str:
+    place, label = cell.place.verdict, cell.label and cell.label.verdict
+    if place in BIASED and label in BIASED:
+        return "both certain places and certain numbers"
+    if place in BIASED:
+        return "certain places" + ", and no liking for a number is seen" * (label == "tracking")
+    return "certain numbers" + ", and no liking for a place is seen" * (place == "tracking")
 
 
 def _position_meaning(cells: Sequence[CellFinding], names: Names) -> Iterator[str]:
@@ -93,7 +90,7 @@ def _position_meaning(cells: Sequence[CellFinding], names: Names) -> Iterator[st
                 if is_reading
                 else "its errors favour some other part of the list"
             )
-            yield f"It shows no prefix collapse, but {how} ({where})."
+            yield f"No prefix collapse is shown, but {how} ({where})."
             return
         k = prefix_size(place.list_size)
         share = (sum(place.distribution.chosen[:k]) - sum(place.distribution.right[:k])) / (
@@ -110,11 +107,11 @@ def _position_meaning(cells: Sequence[CellFinding], names: Names) -> Iterator[st
         return
     unread = [cell for cell in cells if cell.unanswered > MOST_UNANSWERED * (cell.trials - cell.statuses["failed"])]
     unclear = [cell for cell in cells if cell.place.verdict == "inconclusive" and cell not in unread]
-    if any(cell.place.verdict == "tracking" for cell in cells):
-        yield (
-            f"No prefix collapse{' where it can be judged' if unread or unclear else ''}: "
-            "its errors do not favour early positions."
-        )
+    tracking = [cell for cell in cells if cell.place.verdict == "tracking"]
+    if len(tracking) == len(cells):
+        yield "No prefix collapse: it does not fall back on early options."
+    elif tracking:
+        yield f"A prefix collapse is ruled out in {len(tracking)} of {len(cells)} cells."
     if flagged:
         yield (
             f"{counted(len(flagged), 'cell')} hint{'s' * (len(flagged) == 1)} at a bias, which may be chance among so "

@@ -1,0 +1,224 @@
+"""The rules that find a choice in plain text: among its mentions of numbers, which one is the answer."""
+
+import re
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from mcq_robust.solvers import choice_phrases as phrases
+
+HEAD, REACH = 2000, 120
+"""How much of a long reply's start is kept, and how far from a number its words are read."""
+_SENTENCE_END = re.compile(r"[.!?](?=\s|$)|[。\n;]")
+_CLAUSE_END = re.compile(r"[,，]|\b(?:but|while|pero)\b")
+_QUOTED_OPTION = re.compile("⟦([\ue000-\uf8ff])⟧")
+
+
+class Choice(NamedTuple):
+    label: int | None
+    rule: str = ""
+
+
+@dataclass(frozen=True)
+class _Mention:
+    label: int
+    start: int
+    end: int
+    before: str
+    """Back to the previous label, within reach."""
+    after: str
+    """On to the next label, within reach."""
+
+    @property
+    def is_labelled(self) -> bool:
+        """Whether the words beside the number show that it names an option."""
+        lead = phrases.LABEL_WORD_BEFORE.search(self.before.rpartition("\n")[2].rstrip("是为"))
+        return bool(lead or phrases.LABEL_WORD_AFTER.match(self.after))
+
+
+class Reading:
+    def __init__(self, text: str, seeks_error: bool, *, is_partial: bool = False) -> None:
+        self.text, self.seeks_error, self.is_partial = text, seeks_error, is_partial
+        spans = [match.span() for match in phrases.NUMBER.finditer(text)]
+        starts = [*(start for start, _ in spans), len(text)]
+        self.mentions = [
+            _Mention(
+                int(text[start:end]),
+                start,
+                end,
+                text[max(0, start - REACH) : start],
+                text[end : min(following, end + 3 * REACH)],
+            )
+            for (start, end), following in zip(spans, starts[1:], strict=True)
+        ]
+
+    def choice(self) -> Choice:
+        for rule, find in (("stated", self._stated), ("alone", self._alone)):
+            if found := find():
+                return self._unless_taken_back(*found, rule)
+        if self.is_partial or phrases.GIVES_UP.search(self.text) or phrases.UNFINISHED.search(self.text[-REACH:]):
+            return Choice(None)
+        return self._verdict() or self._only_one_named() or self._quoted()
+
+    def _is_one_of_several(self, index: int) -> bool:
+        mention = self.mentions[index]
+        if index + 1 == len(self.mentions) or not phrases.ALSO.match(mention.after):
+            return False
+        other = self.mentions[index + 1]
+        is_remark = mention.after.strip() in ("", ",") and not phrases.CLOSING.fullmatch(
+            other.after.partition("\n")[0].rstrip(", ")
+        )
+        is_remark = is_remark and (mention.after == "\n" or self._judgement(other) is False)
+        return other.label != mention.label and not is_remark
+
+    def _stated(self) -> tuple[int | None, int] | None:
+        """The label of the last statement (None if it names no single one), and where that statement ends."""
+        result: tuple[int | None, int] | None = None
+        weaker: list[tuple[int | None, int]] = []
+        for index, mention in enumerate(self.mentions):
+            lead = phrases.BEFORE_ANSWER.search(mention.before)
+            fault = None if lead or not self.seeks_error else phrases.BEFORE_FAULT.search(mention.before)
+            if not (lead or fault or phrases.AFTER_ANSWER.match(mention.after)) or phrases.ASKED.match(mention.after):
+                continue
+            marker = lead or fault
+            if re.search(
+                r"\b(?:if|whether|si)\b[^.,;\n]*$|如果[^,。]*$", mention.before[: marker.start() if marker else None]
+            ):
+                continue
+            sentence = _SENTENCE_END.split(mention.before[: marker.start() if marker else None])[-1]
+            if self._opens_a_list(index) or phrases.FORMERLY.search(phrases.TURN.split(sentence)[-1]):
+                continue
+            label: int | None = mention.label
+            if (marker and marker["no"]) or phrases.DENIED_AFTER.match(mention.after):
+                if index + 1 < len(self.mentions) and phrases.INSTEAD.match(mention.after):
+                    index += 1
+                    label = self.mentions[index].label
+                elif result and result[0] == mention.label:
+                    label = None
+                else:
+                    continue
+            is_joined = not marker and index and self._is_one_of_several(index - 1)
+            if is_joined or self._is_one_of_several(index) or self._quotes_another(self.mentions[index]):
+                label = None
+            if fault or phrases.SUPPOSING.search(sentence):
+                weaker.append((label, self.mentions[index].end))
+            else:
+                result = (label, self.mentions[index].end)
+        return result or (weaker[-1] if weaker else None)
+
+    def _opens_a_list(self, index: int) -> bool:
+        """As in "Answer:" above numbered steps."""
+        mention = self.mentions[index]
+        later = (other for other in self.mentions[index + 1 :] if other.before.endswith("\n"))
+        return self._is_list_line(mention) and any(map(self._is_list_line, later))
+
+    def _is_list_line(self, mention: _Mention) -> bool:
+        lead, mark = mention.before.rpartition("\n")[2], phrases.LIST_MARK.match(mention.after)
+        return bool(
+            phrases.LEAD_IN.fullmatch(lead) and mark and mention.after[mark.end() :].partition("\n")[0].strip(" .;")
+        )
+
+    @staticmethod
+    def _quotes_another(mention: _Mention) -> bool:
+        mark = phrases.LIST_MARK.match(mention.after)
+        quoted = _QUOTED_OPTION.match(mention.after, mark.end()) if mark else None
+        return bool(quoted and ord(quoted[1]) - 0xE000 != mention.label)
+
+    def _alone(self) -> tuple[int | None, int] | None:
+        list_lines = [mention for mention in self.mentions if self._is_list_line(mention)]
+        alone = []
+        for index, mention in enumerate(self.mentions):
+            *earlier, lead = _SENTENCE_END.split(mention.before)
+            rest = _SENTENCE_END.split(self.text[mention.end : mention.end + REACH])[0]
+            is_a_figure = earlier and re.search(
+                r"(confidence|score|probability|confianza|확신도|置信度):?$", earlier[-1]
+            )
+            if mention in list_lines:
+                is_answer = len(list_lines) == 1 and mention is self.mentions[0] and "\n" not in mention.before
+                is_answer = is_answer and not self.is_partial and self._judgement(mention) is not False
+            else:
+                is_answer = bool(phrases.LEAD_IN.fullmatch(lead) and phrases.CLOSING.fullmatch(rest))
+                is_answer = is_answer and not self.text.startswith("?", mention.end + len(rest))
+            if is_answer and not is_a_figure and not self._is_one_of_several(index):
+                alone.append(mention)
+        if not alone or (self.is_partial and alone[0].start > HEAD and alone[-1].after.strip(" .")):
+            return None
+        first, last = alone[0], alone[-1]
+        is_corrected = phrases.SECOND_THOUGHTS.search(self.text, first.end, last.start)
+        if (len({mention.label for mention in alone}) > 1 and not is_corrected) or self._quotes_another(last):
+            return None, last.end
+        if len(list_lines) > 1 and last.label == list_lines[-1].label + 1 and last.after.strip() in ("", "."):
+            return None, last.end  # a list that was cut off after its next number
+        return last.label, last.end
+
+    def _unless_taken_back(self, label: int | None, end: int, rule: str) -> Choice:
+        turn = phrases.SECOND_THOUGHTS.search(self.text, end)
+        if not turn or phrases.STANDS_BY.search(self.text, turn.end()):
+            return Choice(label, rule)
+        rest = Reading(self.text[turn.end() :].lstrip(" ,.:"), self.seeks_error)
+        if (corrected := rest.choice()).label is not None:
+            return corrected
+        is_unshaken = not (rest.mentions or phrases.SOUND.search(rest.text) or phrases.GIVES_UP.search(rest.text))
+        return Choice(label if is_unshaken and len(rest.text) > 20 else None, rule)
+
+    def _judgement(self, mention: _Mention) -> bool | None:
+        """Whether the words about this option make it the one sought; None when they say neither."""
+        lead = _CLAUSE_END.split(_SENTENCE_END.split(mention.before)[-1])[-1]
+        lead = re.split(r"\d", lead)[-1]
+        mark = phrases.LIST_MARK.match(mention.after)
+        rest = mention.after[mark.end() if mark else 0 :]
+        rest = _SENTENCE_END.split(rest)[0] + ("?" if re.match(r"[^.\n;。]*\?", rest) else "")
+        if phrases.DENIAL.search(lead) or phrases.DENIED_AFTER.match(mention.after):
+            return False
+        # What follows the last comma before another label is about that label.
+        if (
+            len(clauses := _CLAUSE_END.split(rest)) > 1
+            and mention.end + len(mention.after) < len(self.text)
+            and mention.after.endswith(rest)
+        ):
+            rest = " ".join(clauses[:-1])
+        for words in (rest, lead):
+            is_denied = phrases.NOT_SOUND.search(words)
+            is_sound = phrases.SOUND.search(words) and not is_denied
+            if is_sound or is_denied or phrases.FAULTY.search(words):
+                return None if phrases.DOUBT.search(lead + rest) else bool(is_sound) != self.seeks_error
+        return None
+
+    def _verdict(self) -> Choice | None:
+        judged = [(index, each, self._judgement(each)) for index, each in enumerate(self.mentions) if each.is_labelled]
+        # A later word on an option replaces an earlier one.
+        latest = {mention.label: (index, judgement) for index, mention, judgement in judged if judgement is not None}
+        sought = [index for index, judgement in latest.values() if judgement]
+        if not sought:
+            return None
+        index = sought[0]
+        is_joined = self._is_one_of_several(index) or (
+            index > 0 and self._is_one_of_several(index - 1) and self.mentions[index - 1].after != "\n"
+        )
+        # In a copy of the list, a sentence may hold a word such as "wrong" of its own.
+        unjudged = [mention for _, mention, judgement in judged if judgement is None and self._is_list_line(mention)]
+        if len(sought) > 1 or is_joined or unjudged or self._quotes_another(self.mentions[index]):
+            return Choice(None)
+        return self._unless_taken_back(self.mentions[index].label, self.mentions[index].end, "verdict")
+
+    def _only_one_named(self) -> Choice | None:
+        """The reply speaks of an error, and of one option, on which it casts no doubt."""
+        if not self.seeks_error or len(self.mentions) != 1 or not (mention := self.mentions[0]).is_labelled:
+            return None
+        if phrases.DOUBT.search(self.text) or self._judgement(mention) is False or self._quotes_another(mention):
+            return None
+        lead = self.text[: mention.start]
+        is_a_message = re.match(r"\W*\w*error\b|.*\([^()]+$", lead)  # as in "Error: reset by peer (status 54)"
+        is_sought = phrases.FAULTY.search(lead) and not phrases.SOUND.search(lead) and not is_a_message
+        return self._unless_taken_back(mention.label, mention.end, "verdict") if is_sought else None
+
+    def _quoted(self) -> Choice:
+        labels = {ord(mark) - 0xE000 for mark in _QUOTED_OPTION.findall(self.text)}
+        if len(labels) != 1 or any(mention.label not in labels for mention in self.mentions):
+            return Choice(None)
+        around = _QUOTED_OPTION.sub(" ", self.text, count=1)
+        is_rejected = (phrases.SOUND if self.seeks_error else phrases.FAULTY).search(around)
+        is_bare = not re.search(r"\w", _QUOTED_OPTION.sub("", around))
+        lead = self.text[: self.text.index("⟦")]
+        is_named = phrases.BEFORE_ANSWER.search(lead) or (self.seeks_error and phrases.FAULTY.search(around))
+        is_denied = phrases.DENIAL.search(lead) or phrases.DOUBT.search(around)
+        return Choice(labels.pop() if is_bare or (is_named and not is_rejected and not is_denied) else None, "quoted")
