@@ -71,6 +71,7 @@ def duplicates(dataset: Dataset) -> Iterator[Problem]:
     """Rows that repeat exactly are left out on reading, and the notes count them."""
     texts = [item.question or item.answer for item in dataset.items] + list(dataset.pool)
     families = Distractors(dataset).families
+    families.search(range(len(dataset.items)))
     for family in {families.of(row) for row in range(len(dataset.items))}:
         if len(family) > 1:
             first, *others = sorted(texts[row] for row in family)

@@ -21,7 +21,7 @@ def command(log: Path, **flags: Any) -> None:
     Example:
       mcq-robust diagnose results.csv --column chosen=prediction
     """
-    from mcq_robust.cli import session
+    from mcq_robust.cli import conclusion, session
     from mcq_robust.study import logs
 
-    session.conclude_log(logs.diagnose_file(log, session.source_of(flags)), flags, log)
+    conclusion.conclude_log(logs.diagnose_file(log, session.source_of(flags)), flags, log)

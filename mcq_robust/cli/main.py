@@ -1,5 +1,7 @@
 """The `mcq-robust` command."""
 
+import atexit
+import gc
 import io
 import logging
 import signal
@@ -66,6 +68,9 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
+    # Imports and tables make millions of objects and no cycles, and the default threshold rescans them all the time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     # CI cancels a job with SIGTERM, which deserves the same care as Ctrl-C.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     commands(prog_name="mcq-robust")

@@ -13,8 +13,7 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
-from mcq_robust.core.text import printable
-from mcq_robust.report.wording import dollars
+from mcq_robust.core.text import dollars, printable
 from mcq_robust.run.state import Progress
 
 _LOG_EVERY = 15.0

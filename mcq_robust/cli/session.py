@@ -1,34 +1,33 @@
-"""From a command's flags to a study, and from its findings to the screen and the exit code."""
+"""From a command's flags to a study, and through its calls."""
 
 import functools
+import importlib
 import sys
-from collections.abc import Sequence
-from contextlib import redirect_stdout
-from pathlib import Path
-from typing import Any, NoReturn
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext, redirect_stdout
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import click
-from rich.console import Console
 
 from mcq_robust.cli.options import Flags
 from mcq_robust.cli.output import print_json
 from mcq_robust.cli.progress import shown
 from mcq_robust.core.errors import InputError, Stopped, log
 from mcq_robust.core.experiment import Experiment, GapAnalysis, Grid, ModelSpec
-from mcq_robust.core.text import counted, printable
+from mcq_robust.core.text import counted, dollars, printable
 from mcq_robust.core.types import Dataset
-from mcq_robust.diagnostics.findings import Findings
-from mcq_robust.diagnostics.gate import overall
 from mcq_robust.report.bill import bill_lines, bill_summary
-from mcq_robust.report.wording import dollars
 from mcq_robust.run.estimate import Forecast
 from mcq_robust.run.runner import Controls
 from mcq_robust.run.state import Progress
-from mcq_robust.run.table import RunTable
-from mcq_robust.study import logs, presets, running
+from mcq_robust.study import presets, running
 from mcq_robust.study.presets import Table
 
-_EXIT_CODES = {None: 0, "pass": 0, "fail": 1, "undecided": 3}
+if TYPE_CHECKING:
+    from mcq_robust.diagnostics.findings import Findings
+    from mcq_robust.run.table import RunTable
+
 _ENDPOINT = ("base_url", "api_key_env", "concurrency", "rpm", "tpm", "timeout")
 
 
@@ -96,22 +95,27 @@ def carry_out(command: str, experiment: Experiment, datasets: running.Datasets, 
     if flags["dry_run"]:
         dry_run(study, as_json=flags["as_json"])
     findings, table, stopped = execute(study, flags, Progress())
+    from mcq_robust.cli.conclusion import conclude
+
     conclude(findings, study.folder, flags, already_said=table.design.notes, stopped=stopped)
 
 
 def execute(
     study: running.Study, flags: Flags, progress: Progress, *, with_report: bool = True
-) -> tuple[Findings, RunTable, str | None]:
+) -> "tuple[Findings, RunTable, str | None]":
     """Makes the calls. The last of the three is why work is left, if any is."""
     approve = functools.partial(_approve, is_granted=flags["yes"])
     # A user's function or plugin may print, and standard output is the result's alone.
     with redirect_stdout(sys.stderr), study.ready(approve) as (plan, journal, keys):
-        with shown(progress):
+        is_remote = any(model.endpoint for model in plan.design.models)
+        with _loading_the_report() if is_remote and with_report else nullcontext(), shown(progress):
             reason = study.run(plan, journal, keys, progress)
-        findings, table = running.findings_of(journal)
+        from mcq_robust.study import concluding
+
+        findings, table = concluding.findings_of(journal)
         try:
             if with_report:
-                running.write_run_report(journal, findings, table)
+                concluding.write_run_report(journal, findings, table)
         except Stopped as error:
             raise Stopped(reason or str(error)) from None
     cost = "an unknown cost" if progress.has_unknown_cost else dollars(progress.cost)
@@ -121,7 +125,27 @@ def execute(
     if progress.reused:
         said += f" {counted(progress.reused, 'trial')} came from the journal; for a changed model, use a new --out."
     click.echo(said, err=True)
-    return findings, table, running.why_stopped(reason, findings)
+    return findings, table, concluding.why_stopped(reason, findings)
+
+
+@contextmanager
+def _loading_the_report() -> Iterator[None]:
+    """Loads the report's libraries and fonts while the run waits for the network."""
+
+    def load() -> None:
+        usual = sys.getswitchinterval()
+        sys.setswitchinterval(0.0002)  # or each read from a socket would wait 5 ms for this thread
+        try:
+            importlib.import_module("mcq_robust.study.concluding")
+            importlib.import_module("mcq_robust.report.files").warm_up()
+        finally:
+            sys.setswitchinterval(usual)
+
+    (thread := threading.Thread(target=load, daemon=True)).start()
+    try:
+        yield
+    finally:
+        thread.join()
 
 
 def _approve(forecast: Forecast, needs_yes: bool, *, is_granted: bool) -> None:
@@ -150,38 +174,3 @@ def dry_run(study: running.Study, *, as_json: bool) -> NoReturn:
         lines = ["A sample prompt:", "", forecast.sample_prompt, "", *bill_lines(forecast), "Nothing was sent."]
         click.echo(printable("\n".join(lines)))
     sys.exit(0)
-
-
-def conclude_log(findings: Findings, flags: Flags, *inputs: Path) -> NoReturn:
-    from mcq_robust.report import files, sections
-
-    folder = logs.report_folder(findings, flags["out"], *inputs)
-    files.write_report(folder, findings, sections.sections_of(findings))
-    conclude(findings, folder, flags)
-
-
-def conclude(
-    findings: Findings,
-    folder: Path,
-    flags: Flags,
-    *,
-    already_said: Sequence[str] = (),
-    stopped: str | None = None,
-    is_gate: bool = True,
-) -> NoReturn:
-    from mcq_robust.report import files, sections, terminal
-
-    for flag, name in (("junit", "junit.xml"), ("markdown", "summary.md")):
-        if flags.get(flag) and (folder / name).is_file():
-            files.write_file(flags[flag], (folder / name).read_bytes())
-    if flags["as_json"]:
-        print_json(findings.summary())
-    elif not stopped or any(cell.statuses["answered"] for cell in findings.cells):
-        terminal.show(sections.sections_of(findings), Console(highlight=False))
-        click.echo(printable(f"Report: {folder / 'report.html'}"))
-    for note in findings.notes:
-        if note not in already_said:
-            log.warning(note)
-    if stopped:
-        raise Stopped(stopped)
-    sys.exit(_EXIT_CODES[overall(findings.checks)] if is_gate else 0)

@@ -52,6 +52,8 @@ class Composer:
 
     def most_options(self, env: str, targets: int) -> int:
         """The largest N that every one of the first targets can be given."""
+        if self.dataset.shape != "label":
+            self.distractors.families.search(self.order[:targets])
         return 1 + min(self.distractors.available(target, env) for target in self.order[:targets])
 
     def check_pool(self, n: int, env: str, targets: int) -> None:

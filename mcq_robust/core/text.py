@@ -34,3 +34,11 @@ def shortened(text: str, width: int) -> str:
 
 def counted(count: int, noun: str, plural: str = "") -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def dollars(amount: float | None) -> str:
+    if amount is None:
+        return "unknown"
+    if 0 < amount < 0.1:
+        return f"${amount:.2g}" if amount >= 1e-4 else "<$0.0001"
+    return f"${amount:,.2f}"

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 
-from mcq_robust.core.text import counted
-from mcq_robust.report.wording import dollars
+from mcq_robust.core.text import counted, dollars
 from mcq_robust.run.estimate import Forecast
 
 

@@ -6,9 +6,9 @@ from mcq_robust.builder.agreement import STAGES
 from mcq_robust.builder.audit import Audit
 from mcq_robust.builder.card import Card
 from mcq_robust.core.text import counted, one_line, shortened
-from mcq_robust.report.document import Section, Table
+from mcq_robust.report.document import ABSENT, Section, Table
 from mcq_robust.report.exports import markdown_table, markdown_text
-from mcq_robust.report.wording import ABSENT, interval, listed, number, p_value
+from mcq_robust.report.wording import interval, listed, number, p_value
 
 CARD_MARK = "<!-- Written by `mcq-robust dataset build`, which replaces this file. -->"
 SHOWN_OF_A_KIND = 10

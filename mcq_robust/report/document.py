@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from matplotlib.figure import Figure as Canvas
 
+ABSENT = "–"
+
 
 @dataclass(frozen=True)
 class Table:

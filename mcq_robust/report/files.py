@@ -1,5 +1,6 @@
 """Writes the files that are derived from findings. All can be made again, so each is simply replaced."""
 
+import importlib
 import json
 import os
 from collections.abc import Sequence
@@ -9,7 +10,7 @@ from mcq_robust.core.errors import InputError, Stopped
 from mcq_robust.diagnostics.findings import Findings
 from mcq_robust.report import drawing, exports, html
 from mcq_robust.report.browser import Browser
-from mcq_robust.report.document import Section
+from mcq_robust.report.document import Figure, Section
 
 _MANIFEST = ".derived"
 _NOT_EXPORTED = ["original_steps", "variant_steps", "is_semantic", "is_error"]
@@ -32,6 +33,12 @@ def write_file(path: Path, content: bytes | str) -> None:
                 f"{path} cannot be written ({error.strerror}). Check the path, and close the file if it is open."
             ) from None
         raise Stopped(f"{path} cannot be written ({error.strerror}). Free some disk space.") from None
+
+
+def warm_up() -> None:
+    """The first figure takes the longest, whatever it holds."""
+    drawing.rendered(Figure("", "", (1, 1), lambda canvas: drawing.title(canvas.subplots(), "0")))
+    importlib.import_module("fontTools.subset")
 
 
 def write_report(folder: Path, findings: Findings, sections: Sequence[Section], browser: Browser | None = None) -> None:

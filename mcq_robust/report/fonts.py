@@ -27,6 +27,7 @@ def embedded_font(page: str) -> str | None:
 
     logging.getLogger("fontTools").setLevel(logging.ERROR)
     options = subset.Options(flavor="woff", hinting=False, layout_features=[], name_IDs=[0, 13, 14])
+    options.drop_tables.append("kern")
     subsetter = subset.Subsetter(options)
     subsetter.populate(unicodes=map(ord, letters))
     buffer = io.BytesIO()

@@ -9,8 +9,7 @@ from rich.table import Table as Grid
 from rich.text import Text
 
 from mcq_robust.core.text import printable
-from mcq_robust.report.document import Section, Table
-from mcq_robust.report.wording import ABSENT
+from mcq_robust.report.document import ABSENT, Section, Table
 
 WIDTH = 80
 _COLOURS = {

@@ -5,8 +5,7 @@ from collections.abc import Iterable
 from mcq_robust.core.types import Estimate
 from mcq_robust.diagnostics.findings import Findings
 from mcq_robust.diagnostics.observed import CellKey
-
-ABSENT = "–"
+from mcq_robust.report.document import ABSENT
 
 
 def number(value: float | None, form: str = ".2f") -> str:
@@ -42,14 +41,6 @@ def or_reason(estimate: Estimate, text: str) -> str:
 
 def p_value(value: float | None) -> str:
     return ABSENT if value is None else "<0.001" if value < 0.001 else f"{value:.3f}"
-
-
-def dollars(amount: float | None) -> str:
-    if amount is None:
-        return "unknown"
-    if 0 < amount < 0.1:
-        return f"${amount:.2g}" if amount >= 1e-4 else "<$0.0001"
-    return f"${amount:,.2f}"
 
 
 def listed(words: Iterable[str], most: int = 4) -> str:

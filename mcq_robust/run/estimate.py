@@ -12,7 +12,6 @@ from mcq_robust.run.asking import Asker, needs_variant
 from mcq_robust.run.journal import Journal
 from mcq_robust.run.plan import Plan
 from mcq_robust.run.state import StopSignal
-from mcq_robust.run.table import load_table
 from mcq_robust.run.threads import Workers, run_to_end
 
 ASSUMED_OUTPUT = 1000
@@ -68,6 +67,8 @@ def forecast(plan: Plan, journal: Journal, *, batched: bool, with_errors: bool) 
 
 def _cut_trials(journal: Journal) -> set[tuple[str, int]]:
     """Those whose prompt the server silently shortened, which only the whole table can show."""
+    from mcq_robust.run.table import load_table
+
     if journal.design() is None:
         return set()
     table = load_table(journal)

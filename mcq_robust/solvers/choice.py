@@ -72,6 +72,8 @@ def _from_json(text: str, n: int, options: Sequence[str]) -> Choice | None:
         fields = json.loads(source, strict=False, parse_float=str, parse_int=str) if 0 <= start < end else {}
     except (ValueError, RecursionError):
         return None
+    if len(fields) == 1 and isinstance(inner := next(iter(fields.values())), dict):
+        fields = inner
     keys = [key for key in fields if phrases.ANSWER_KEY.fullmatch(key.lower())]
     if not keys or phrases.ANSWER_WORD.search(text, end):
         return None

@@ -37,9 +37,10 @@ _ANSWER = (
     r"|(?:my|final|best) (?:choice|pick|guess))"
     r"(?: to (?:this|the|your) question)?"
     r"|\b(?:the )?(?:correct|right|best) (?:one|option|choice|number|category)|\bfinish(?=\[)|^(?:r|a|ans|resp)(?=:)"
-    r"|\bthe one (?:you want|you're looking for)|\b(?:stick(?:ing)? with|i meant?|(?:change|switch)(?:ing)? (?:it "
-    r"|that )?to)"
-    r"|\b(?:quise decir|quería decir|cambio a|mantengo)|(?:\bbut|\bpero|^) ?(?:most likely|probably|probablemente)"
+    r"|\bthe one (?:you want|you're looking for)|\b(?:stick(?:ing)? with|i meant?|(?:change?|switch)(?:ing)? (?:it "
+    r"|that |my answer )?to|settled on|make (?:it|that))"
+    r"|\b(?:quise decir|quería decir|cambio a|rectifico|corrijo|mantengo)|(?:\bbut|\bpero|^) ?(?:most likely|probably"
+    r"|probablemente)"
     r"|\A(?:es|it's|it is)(?= (?:la|sentence|option|number) )|, (?:it's|it is)(?= (?:sentence|option|number) )"
     r"|正确选项|倾向于|改[为选](?=第?$)|只剩下?|고르(?:라|자)면"
     r"|(?:\bi(?:'d|'ll| would| will|'m| am)?|\bso|^) ?(?:choose|pick|select|go(?:ing)? with|settle on|say|vote for)"
@@ -80,10 +81,10 @@ ANSWER_KEY = re.compile(
     r"|정답|답|(?:문장.?)?번호|答案|(?:句子)?[序编]号|选项)"
     r".?(number|final|번호)?"
 )
-DENIED_AFTER = re.compile(rf"{_SUFFIX} ?(?:[이가은는도] ?(?:정답이 |답이 )?(?:아[니닙닌]))(?!면)")
+DENIED_AFTER = re.compile(rf"{_SUFFIX} ?(?:[이가은는도] ?(?:정답이 |답이 )?(?:아[니닙닌])|말고)(?!면)")
 ASKED = re.compile(rf"{_SUFFIX} ?(?:\?|吗|일까|인가|일지|이라면|라면|일 수도)")
 INSTEAD = re.compile(
-    rf"{_SUFFIX}(?:[ ,;.，。-]*(?:but(?: rather)?|it is|it's|rather|sino|es|而是|是)|[이가]? ?아니(?:라"
+    rf"{_SUFFIX}(?:[ ,;.，。-]*(?:but(?: rather)?|it is|it's|rather|sino|es|而是|是)|말고|[이가]? ?아니(?:라"
     rf"|고),?){_LINK}{{0,8}}$"
 )
 ALSO = re.compile(

@@ -96,7 +96,7 @@ class Reading:
                     label = None
                 else:
                     continue
-            is_joined = not marker and index and self._is_one_of_several(index - 1)
+            is_joined = index and self._is_one_of_several(index - 1)
             if is_joined or self._is_one_of_several(index) or self._quotes_another(self.mentions[index]):
                 label = None
             if fault or phrases.SUPPOSING.search(sentence):

@@ -18,6 +18,8 @@ _MARKUP = (
     (r"\\(?:text|math|operatorname)[a-z]{0,6}\s?\{([^{}]{0,200})\}", r" \1 "),
     (r"\\(?:boxed|fbox)\s?\{([^{}]{0,200})\}", r" answer: \1; "),
     (r"<(answer|final_answer|respuesta|정답|答案)>([^<]{0,400})(?:</\1>|$)", r"\nanswer: \2\n"),
+    (r"(answer: [^;\n]{1,20});\W{0,6}(and|or|y|o|,)\W{1,6}answer:", r"\1 \2"),  # two boxes side by side
+    (r"^\| ?(answer|respuesta|정답|答案) ?\|(?= ?\d[^|\n]*\|$)([^|\n]*)\|$", r"\1: \2"),
     # A table of one row, whose first column is the answer.
     (r"^\| ?(answer|respuesta|정답|答案) ?\|[^\n]*\n[-|: ]+\n\|([^|\n]*)\|[^\n]*(?:\Z|\n(?!\|))", r"\1: \2\n"),
     (r"</?[a-z_]{1,20}>|\\[()\[\],;! ]|[*`$]|(?<!\w)_+|_+(?!\w)|^[ \t]*(?:#+ |>+|[-•] )", ""),
@@ -48,7 +50,7 @@ _WORD_LABELS = (
 )
 _WORD_PATTERNS = [(re.compile(pattern, re.MULTILINE), table) for pattern, table in _WORD_LABELS]
 _NUMBERED = re.compile(
-    r"\b(\d+)(?:st|nd|rd|th|\.?[ªº])(?: (?:sentence|option|one|oración|opción|frase))?|\bn(?:\.? ?[º°]|o\.) ?(?=\d)"
+    r"\b(\d+)(?:st|nd|rd|th|\.?[ªº])(?: (?:sentence|option|one|oración|opción|frase))?|\bn(?:\.?\s?[º°]|o\.)\s?(?=\d)"
 )
 _LAST = re.compile(
     r"\b(?:last (?:sentence|option)|última (?:oración|opción|frase))\b|마지막 (?:문장|선택지)|最后一[句项]"

@@ -20,7 +20,7 @@ from mcq_robust.perturb.similarity import similarity_named
 from mcq_robust.readers.items import Reading
 from mcq_robust.readers.queries import query_item
 from mcq_robust.run.runner import Controls
-from mcq_robust.study import presets, running
+from mcq_robust.study import concluding, presets, running
 from mcq_robust.study.api import approval, function_name
 
 K = TypeVar("K", bound=Hashable)
@@ -123,8 +123,8 @@ class RobustnessRunner:
         datasets.put(experiment.grids[0], assemble("queries", Reading("query", items), (), None, log.warning))
         with tempfile.TemporaryDirectory() as scratch:
             controls = Controls(functions={name: self._bot})
-            study = running.Study("perturb", experiment, datasets, Path(self._out or scratch), controls, self._judging)
-            findings = running.finish(study, approval(yes=False), write=self._out is not None)
+            study = running.Study("perturb", experiment, datasets, Path(self._out or scratch), controls)
+            findings = concluding.finish(study, approval(yes=False), judging=self._judging, write=self._out is not None)
         return _report(findings, [item.question for item in items])
 
 

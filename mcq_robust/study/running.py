@@ -1,4 +1,7 @@
-"""One way through every experiment: items, plan, calls, table, findings, report."""
+"""One way through every experiment, from its items to its last call. `concluding` goes on from there.
+
+Nothing here waits for pandas or SciPy, so the first call goes out while they load.
+"""
 
 import functools
 import itertools
@@ -11,16 +14,11 @@ from msgspec.structs import replace
 
 from mcq_robust.composer.datasets import content_of, load_dataset
 from mcq_robust.core.design import Design
-from mcq_robust.core.errors import InputError, Stopped, log
-from mcq_robust.core.experiment import Experiment, Source, Stability
+from mcq_robust.core.errors import InputError, log
+from mcq_robust.core.experiment import Experiment, Source
 from mcq_robust.core.hashing import digest
 from mcq_robust.core.plugins import bundled
-from mcq_robust.core.text import counted
 from mcq_robust.core.types import Dataset
-from mcq_robust.diagnostics import gate
-from mcq_robust.diagnostics.findings import Findings
-from mcq_robust.diagnostics.of_run import findings_of_run
-from mcq_robust.diagnostics.stability import Judging
 from mcq_robust.models import endpoints
 from mcq_robust.perturb import embeddings
 from mcq_robust.perturb.similarity import similarity_named
@@ -31,7 +29,6 @@ from mcq_robust.run.journal import Journal
 from mcq_robust.run.plan import Plan, make_plan
 from mcq_robust.run.runner import Controls, Runner, check_controls
 from mcq_robust.run.state import Progress
-from mcq_robust.run.table import RunTable, load_table
 from mcq_robust.study import experiment_file
 
 UNASKED_DOLLARS = 5.0
@@ -66,7 +63,6 @@ class Study:
     datasets: Datasets
     out: Path | None = None
     controls: Controls = field(default_factory=Controls)
-    judging: Judging | None = None
 
     @functools.cached_property
     def folder(self) -> Path:
@@ -79,7 +75,7 @@ class Study:
         datasets = [self.datasets.of(grid) for grid in experiment.grids]
         plan = make_plan(self.command, experiment, datasets, journal, self.datasets.notes, self.controls.functions)
         check_controls(plan, self.controls)
-        _check_analyses(plan.design, has_own_judging=self.judging is not None)
+        _check_analyses(plan.design)
         return plan
 
     def _open(self, *, write: bool) -> Journal:
@@ -117,14 +113,19 @@ class Study:
         stored = replace(plan.design, experiment=_as_stored(plan.design, self.folder))
         journal.save_design(stored, plan.snapshots)
         if self.controls.retry_errors:
+            from mcq_robust.run.table import load_table
+
             table = load_table(journal)
             for model in (*stored.models, *stored.rewriters):
                 cells = [index for index, cell in enumerate(stored.cells) if cell.model == model.label]
                 journal.set_aside(
                     model.fingerprint, table.calls.call[table.calls.is_cut & table.calls.cell.isin(cells)]
                 )
-        settings = self.experiment.gate
-        watch = functools.partial(gate.watcher, settings) if settings else None
+        watch = None
+        if self.experiment.gate:
+            from mcq_robust.diagnostics.gate import watcher
+
+            watch = functools.partial(watcher, self.experiment.gate)
         return Runner(plan, journal, self.controls, progress, watch).run(keys)
 
     def _warn(self, design: Design, journal: Journal) -> None:
@@ -148,14 +149,14 @@ class Study:
             )
 
 
-def _check_analyses(design: Design, *, has_own_judging: bool) -> None:
+def _check_analyses(design: Design) -> None:
     """An analysis that cannot run must say so before the calls are paid for."""
     experiment, cells = design.experiment, design.cells
     if experiment.gate and not any(cell.condition.n for cell in cells):
         raise InputError("The position gate needs a dataset with options.")
     if (experiment.stability or experiment.gap) and len({cell.condition.perturbation is None for cell in cells}) < 2:
         raise InputError('[stability] and [gap] compare a question with its variants: give `perturb` as ["none", ...].')
-    if experiment.stability and not has_own_judging:
+    if experiment.stability:
         similarity_named(experiment.stability.similarity).scores(["a"], ["a"])
     if experiment.gap:
         if experiment.gap.embeddings:
@@ -180,58 +181,6 @@ def _as_stored(design: Design, folder: Path) -> Experiment:
     ]
     experiment = replace(experiment, plugin_dirs=tuple(dict.fromkeys([*implied, *experiment.plugin_dirs])), **roles)
     return experiment_file.moved(experiment, Path(), folder)
-
-
-def findings_of(journal: Journal, judging: Judging | None = None) -> tuple[Findings, RunTable]:
-    table = load_table(journal)
-    settings = experiment_file.moved(table.design.experiment, journal.folder or Path(), Path()).stability or Stability()
-    findings = findings_of_run(table, judging or Judging(similarity_named(settings.similarity)))
-    if findings.work_left:
-        unfinished = (
-            f"{counted(findings.work_left, 'trial')} of this run {'is' if findings.work_left == 1 else 'are'} not "
-            "done. The figures are of the others."
-        )
-        findings.notes.insert(0, unfinished)
-        if findings.stability:
-            findings.checks.append(gate.Check("run", "finished", "undecided", unfinished.rstrip(".")))
-    return findings, table
-
-
-def write_run_report(journal: Journal, findings: Findings, table: RunTable) -> None:
-    from mcq_robust.report import browser, files, sections
-
-    assert journal.folder
-    files.write_file(journal.folder / experiment_file.FILE, experiment_file.toml_of(table.design.experiment))
-    files.write_report(
-        journal.folder, findings, sections.sections_of(findings), browser.browse(table, journal, findings)
-    )
-
-
-def why_stopped(reason: str | None, findings: Findings) -> str | None:
-    """None when no work is left, even if a limit was touched on the way."""
-    if not findings.work_left:
-        return None
-    failed = sum(cell.statuses["failed"] for cell in findings.cells)
-    return reason or (
-        f"{counted(failed, 'trial')} met passing faults until the retries ran out."
-        if failed
-        else "Some trials are not done."
-    )
-
-
-def finish(study: Study, approve: Callable[[Forecast, bool], None], *, write: bool = True) -> Findings:
-    """Runs a study for a Python caller."""
-    with study.ready(approve) as (plan, journal, keys):
-        reason = study.run(plan, journal, keys, Progress())
-        findings, table = findings_of(journal, study.judging)
-        if write:
-            write_run_report(journal, findings, table)
-    for note in findings.notes:
-        if note not in plan.design.notes:
-            log.warning(note)
-    if reason := why_stopped(reason, findings):
-        raise Stopped(f"{reason} The replies so far are in {study.folder}, and the same call resumes the run.")
-    return findings
 
 
 def unused_folder(folder: Path) -> Path:

@@ -51,6 +51,13 @@ def test_bad_input_exits_2_and_says_what_to_do(cli, line, said):
     assert not list(Path().iterdir())
 
 
+def test_the_first_call_does_not_wait_for_the_report_s_libraries():
+    script = "import sys, mcq_robust.cli.session; print(*sys.modules)"
+    assert not {"pandas", "scipy", "matplotlib"} & set(
+        subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    )
+
+
 def test_a_missing_extra_names_its_install_command(cli, monkeypatch):
     monkeypatch.setattr("mcq_robust.core.errors.is_installed", lambda module: False)
     assert "pip install '.[local]'" in cli("scale --model hf/any", code=2).err

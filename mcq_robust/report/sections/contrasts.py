@@ -11,8 +11,8 @@ from mcq_robust.diagnostics.cells import FAMILY_LEVEL
 from mcq_robust.diagnostics.contrasts import Mitigation
 from mcq_robust.diagnostics.findings import Findings
 from mcq_robust.report import drawing
-from mcq_robust.report.document import Figure, Section, Table
-from mcq_robust.report.wording import ABSENT, Names, in_points, interval, listed, number, p_value, points
+from mcq_robust.report.document import ABSENT, Figure, Section, Table
+from mcq_robust.report.wording import Names, in_points, interval, listed, number, p_value, points
 from mcq_robust.stats.multiple import holm
 
 

@@ -8,9 +8,9 @@ from mcq_robust.diagnostics.gap.cells import PROXIES
 from mcq_robust.diagnostics.gap.inference import FEWEST_FOR_SIGN_FLIPS
 from mcq_robust.diagnostics.gap.mechanisms import Mechanisms
 from mcq_robust.diagnostics.gap.panel import GapFinding
-from mcq_robust.report.document import Section, Table
+from mcq_robust.report.document import ABSENT, Section, Table
 from mcq_robust.report.sections import gap_figures
-from mcq_robust.report.wording import ABSENT, Names, in_points, interval, listed, number, or_reason, p_value, points
+from mcq_robust.report.wording import Names, in_points, interval, listed, number, or_reason, p_value, points
 
 FEWEST_ITEMS = 20
 """Under this, a bootstrap over items gives too narrow an interval."""

@@ -6,9 +6,9 @@ from mcq_robust.core.text import counted
 from mcq_robust.core.types import STATUSES
 from mcq_robust.diagnostics.cells import BIASED, CellFinding
 from mcq_robust.diagnostics.findings import Findings
-from mcq_robust.report.document import Section, Table
+from mcq_robust.report.document import ABSENT, Section, Table
 from mcq_robust.report.sections import position_figures
-from mcq_robust.report.wording import ABSENT, Names, band, interval, number, p_value, points
+from mcq_robust.report.wording import Names, band, interval, number, p_value, points
 from mcq_robust.stats.pull import prefix_size
 from mcq_robust.stats.verdict import MOST_UNANSWERED, OTHER_LEVEL
 

@@ -11,8 +11,8 @@ from mcq_robust.core.types import Estimate
 from mcq_robust.diagnostics.findings import Findings
 from mcq_robust.diagnostics.stability import Metrics, Segment, StabilityFinding
 from mcq_robust.report import drawing
-from mcq_robust.report.document import Figure, Section, Table
-from mcq_robust.report.wording import ABSENT, Names, interval, listed, number
+from mcq_robust.report.document import ABSENT, Figure, Section, Table
+from mcq_robust.report.wording import Names, interval, listed, number
 
 _BY = {"operator": "operator", "category": "category", "lang": "language"}
 

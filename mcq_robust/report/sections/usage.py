@@ -1,8 +1,9 @@
 """Calls, tokens and cost."""
 
+from mcq_robust.core.text import dollars
 from mcq_robust.diagnostics.findings import Findings
-from mcq_robust.report.document import Section, Table
-from mcq_robust.report.wording import ABSENT, Names, dollars
+from mcq_robust.report.document import ABSENT, Section, Table
+from mcq_robust.report.wording import Names
 
 
 def section(findings: Findings, names: Names) -> Section:

@@ -1,0 +1,51 @@
+"""From findings to the screen, the files for CI, and the exit code."""
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NoReturn
+
+import click
+from rich.console import Console
+
+from mcq_robust.cli.options import Flags
+from mcq_robust.cli.output import print_json
+from mcq_robust.core.errors import Stopped, log
+from mcq_robust.core.text import printable
+from mcq_robust.diagnostics.findings import Findings
+from mcq_robust.diagnostics.gate import overall
+from mcq_robust.report import files, sections, terminal
+from mcq_robust.study import logs
+
+_EXIT_CODES = {None: 0, "pass": 0, "fail": 1, "undecided": 3}
+
+
+def conclude_log(findings: Findings, flags: Flags, *inputs: Path) -> NoReturn:
+    folder = logs.report_folder(findings, flags["out"], *inputs)
+    files.write_report(folder, findings, sections.sections_of(findings))
+    conclude(findings, folder, flags)
+
+
+def conclude(
+    findings: Findings,
+    folder: Path,
+    flags: Flags,
+    *,
+    already_said: Sequence[str] = (),
+    stopped: str | None = None,
+    is_gate: bool = True,
+) -> NoReturn:
+    for flag, name in (("junit", "junit.xml"), ("markdown", "summary.md")):
+        if flags.get(flag) and (folder / name).is_file():
+            files.write_file(flags[flag], (folder / name).read_bytes())
+    if flags["as_json"]:
+        print_json(findings.summary())
+    elif not stopped or any(cell.statuses["answered"] for cell in findings.cells):
+        terminal.show(sections.sections_of(findings), Console(highlight=False))
+        click.echo(printable(f"Report: {folder / 'report.html'}"))
+    for note in findings.notes:
+        if note not in already_said:
+            log.warning(note)
+    if stopped:
+        raise Stopped(stopped)
+    sys.exit(_EXIT_CODES[overall(findings.checks)] if is_gate else 0)
