@@ -1,9 +1,8 @@
 """Which options may stand beside a target, and in what order they are drawn."""
 
 import functools
-import itertools
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from rapidfuzz import fuzz, process
 
@@ -88,10 +87,9 @@ class Distractors:
         """The first `count` of an order that does not depend on the count, so that smaller sets nest in larger."""
         if env == "hard":
             return self._nearest(target, count)
-        return list(itertools.islice(self._order(target, env, key), count))
-
-    def _order(self, target: int, env: str, key: tuple[object, ...]) -> Iterator[int]:
-        if own := self._own(target):
-            yield from shuffled(own, *key, "own")
+        drawn = shuffled(own, *key, "own") if (own := self._own(target)) else []
         pool, barred = self._listed(env), self._barred(target)
-        yield from (pool[index] for index in draw(len(pool), *key) if pool[index] not in barred)
+        stretches = draw(len(pool), *key)
+        while len(drawn) < count and (stretch := next(stretches, None)) is not None:
+            drawn += [option for option in map(pool.__getitem__, stretch) if option not in barred]
+        return drawn[:count]

@@ -8,12 +8,14 @@ from pathlib import Path
 
 from mcq_robust.core.design import Prompts
 from mcq_robust.core.errors import InputError
+from mcq_robust.core.experiment import MOST_OPTIONS
 from mcq_robust.core.text import normalized
 from mcq_robust.core.types import SHAPES_WITH_OPTIONS, Condition, Dataset, Item, Request, Shape, Trial
 from mcq_robust.language.detect import LANGUAGES
 from mcq_robust.readers.decoding import read_text
 
 _FOLDER = Path(__file__).parent / "prompts"
+_LINE_STARTS = [f"{number}. " for number in range(MOST_OPTIONS + 1)]
 _PLACEHOLDER = re.compile(r"\{(options|n|question|context|reply)\}")
 
 
@@ -84,9 +86,7 @@ class Task:
             "n": str(len(texts)),
             "question": question,
             "context": "" if style == "react" else self._context(),
-            "options": self._padded(
-                "\n".join([f"{number}. {text}" for number, text in zip(numbers, texts, strict=True)])
-            ),
+            "options": self._padded("\n".join(map(str.__add__, map(_LINE_STARTS.__getitem__, numbers), texts))),
             "reply": self._directive(style, is_json).replace("{n}", str(len(texts))),
         }
         # One pass, so that braces in users' text stay text.

@@ -5,6 +5,7 @@ another. Draws that shape a prompt come straight from SHAKE-128, which no Python
 """
 
 import hashlib
+import itertools
 import random
 import struct
 from collections.abc import Iterator, Sequence
@@ -32,16 +33,13 @@ def shuffled(values: Sequence[T], *key: object) -> list[T]:
     return [values[index] for index in sorted(range(len(values)), key=ranks.__getitem__)]
 
 
-def draw(size: int, *key: object) -> Iterator[int]:
-    """All of range(size) in random order, at a cost that depends on how much is read and not on the size."""
-    seen: set[int] = set()
+def draw(size: int, *key: object) -> Iterator[list[int]]:
+    """All of range(size) in random order, a stretch at a time, at a cost that does not depend on the size."""
+    seen: dict[int, None] = {}
     block = 0
-    while len(seen) < size:
-        for word in words(128, *key, block):
-            index = word % size
-            if index not in seen:
-                seen.add(index)
-                yield index
+    while (known := len(seen)) < size:
+        seen |= dict.fromkeys([word % size for word in words(128, *key, block)])
+        yield list(itertools.islice(seen, known, None))
         block += 1
 
 

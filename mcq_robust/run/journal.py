@@ -54,7 +54,8 @@ class PromptSize(NamedTuple):
 
     @staticmethod
     def of(prompt: str) -> "PromptSize":
-        return PromptSize(len(prompt.split()), len(prompt.encode()))
+        encoded = prompt.encode()
+        return PromptSize(len(encoded.split()), len(encoded))
 
 
 def _pack(numbers: Sequence[int]) -> bytes:

@@ -1,6 +1,5 @@
 """The trial table: a journal's trials and calls as DataFrames, with every final reply read again."""
 
-import zlib
 from dataclasses import dataclass
 from typing import Any
 
@@ -98,7 +97,7 @@ def _add_record(
             step = Step(step.call, read.status, read.chosen)
         calls.append((cell, trial.number, item.id, *_call_row(record, step, *stored)))
     status: Status | str = read.status if outcome else SKIPPED
-    order = zlib.crc32(repr(trial.options).encode())
+    order = hash(trial.options)  # of whole numbers, so the same in every process
     trials.append(
         (
             *(cell, trial.number, item.id, trial.item, item.level, trial.gold, read.chosen, status),
