@@ -13,6 +13,7 @@ from mcq_robust.language import korean
 
 Rule = Literal["covered", "strict"]
 Vote = Literal["flagged", "passed", "doubted", "elsewhere", "abstained", "none"]
+TOO_FEW = "fewer than two checkers cover"
 STAGES = ("malformed", "not clean", "no agreement", "convention")
 
 
@@ -130,8 +131,10 @@ def _disagreement(row: Row, ballots: Sequence[Ballot], rule: Rule) -> str | None
     agreeing = ("flagged", "elsewhere") if rule == "strict" else ("flagged",)
     if against := [ballot.name for ballot in asked if row.votes[ballot.name] not in agreeing]:
         return f"not flagged by {', '.join(against)}"
-    if rule == "covered" and len(asked) < 2:
-        return f"fewer than two checkers cover {row.checked_as}"
-    if all(ballot.is_reading for ballot in asked):
+    # A checker that flags the edit has not abstained, whatever it covers.
+    voters = [ballot for ballot in ballots if row.votes[ballot.name] in agreeing]
+    if rule == "covered" and len(voters) < 2:
+        return f"{TOO_FEW} {row.checked_as}"
+    if all(ballot.is_reading for ballot in voters):
         return f"only stored readings cover {row.checked_as}"
     return None

@@ -48,6 +48,7 @@ class Card(Struct, frozen=True):
     pairs: int
     pool: int
     injected: int
+    short_of_a_vote: int
     attrition: list[Attrition]
     checkers: list[CheckerUsed]
     agreement: list[Agreement]

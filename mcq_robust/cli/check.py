@@ -18,7 +18,7 @@ from mcq_robust.cli import options
     show_default=True,
     help="Give up undecided after this many.",
 )
-@click.option("--min-accuracy", type=float, help="Also fail a model whose accuracy is below this share.")
+@click.option("--min-accuracy", type=options.SHARE, help="Also fail a model whose accuracy is below this, such as 0.8.")
 @options.environments("full")
 @options.for_ci
 @options.dataset

@@ -22,6 +22,8 @@ from mcq_robust.cli import options
 def command(first: Path, second: Path, **flags: Any) -> None:
     """Paired differences between two models or two releases.
 
+    --fail-on-regression makes it a gate, and so do --tolerance and --junit.
+
     \b
     Example:
       mcq-robust compare runs/old runs/new --fail-on-regression

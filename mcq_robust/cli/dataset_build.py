@@ -90,6 +90,11 @@ def build_dataset(files: Sequence[Path], flags: Flags) -> None:
         for each in card.checkers
         if each.not_voted
     ]
+    if card.short_of_a_vote:
+        notes.append(
+            f"{counted(card.short_of_a_vote, 'pair')} lacked a second checker for the kind of error. "
+            "Add one with --model or --verdicts."
+        )
     output.show(card, card_section(card), notes, as_json=flags["as_json"])
     if not card.pairs:
         raise InputError(f"No pair was kept. {folder / 'dropped.jsonl'} gives the reason for each.")

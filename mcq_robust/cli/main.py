@@ -26,6 +26,7 @@ class _Warnings(logging.Handler):
 class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         log.handlers, log.propagate = [_Warnings()], False
+        log.setLevel(logging.WARNING)  # whatever a library or a plugin does to the root logger
         try:
             return super().invoke(ctx)
         except InputError as error:

@@ -11,6 +11,7 @@ import click
 F = TypeVar("F", bound=Callable[..., Any])
 Flags = dict[str, Any]
 PATH = click.Path(path_type=Path)
+FILE = click.Path(path_type=Path, dir_okay=False)
 
 
 class _Listed(click.Option):
@@ -169,8 +170,8 @@ controls = together(
 )
 checkers = listed("--checker", "checkers", metavar="NAME,...", help="In place of the language's own; or none.")
 for_ci = together(
-    click.option("--junit", type=PATH, metavar="FILE", help="Also write the JUnit XML here."),
-    click.option("--markdown", type=PATH, metavar="FILE", help="Also write the Markdown summary here."),
+    click.option("--junit", type=FILE, metavar="FILE", help="Also write the JUnit XML here."),
+    click.option("--markdown", type=FILE, metavar="FILE", help="Also write the Markdown summary here."),
 )
 gap_analysis = together(
     click.option(

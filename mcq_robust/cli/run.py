@@ -21,4 +21,6 @@ def command(file: Path, **flags: Any) -> None:
     from mcq_robust.study import experiment_file, running
 
     experiment = experiment_file.read_experiment(file)
+    if flags["junit"] and not (experiment.gate or experiment.stability):
+        raise click.UsageError(f"--junit reports a gate, and {file} has no [gate] or [stability] table.")
     session.carry_out("run", experiment, running.Datasets(experiment.seed), flags)

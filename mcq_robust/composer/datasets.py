@@ -61,6 +61,8 @@ def assemble(
 ) -> Dataset:
     """The result depends on the rows' content, and not on their order or the file's format."""
     shape = reading.shape
+    if shape == "label":
+        reading = Reading(shape, _with_one_spelling_a_label(name, reading.items, note))
     keyed = sorted(((content_of(item), item) for item in reading.items), key=lambda entry: (entry[0], entry[1].id))
     # A query asked by two segments of users stays twice; any other repeat would only count one item double.
     distinct = {digest(key, item.metadata) if item.metadata else key: item for key, item in reversed(keyed)}
@@ -80,6 +82,15 @@ def assemble(
     texts += sorted(set(sentences) - set(texts))
     language = detect.commonest(item.lang for item in items)
     return Dataset(name, shape, language, digest(shape, items, sentences), tuple(items), sentences, tuple(texts))
+
+
+def _with_one_spelling_a_label(name: str, items: list[Item], note: Callable[[str], None]) -> list[Item]:
+    """Side by side, "Refund" and "refund" would be two right answers."""
+    counts = Counter(item.answer for item in items)
+    usual = {label.casefold(): label for label in sorted(counts, key=lambda label: (counts[label], label))}
+    if merged := len(counts) - len(usual):
+        note(f"{name}: merged {counted(merged, 'label')} into another that differs only in letter case.")
+    return [replace(item, answer=usual[item.answer.casefold()]) for item in items]
 
 
 def _with_languages(items: list[Item], shape: Shape, given: str | None) -> list[Item]:

@@ -2,7 +2,7 @@
 
 import functools
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from rapidfuzz import fuzz, process
 
@@ -60,7 +60,14 @@ class Distractors:
         if self.dataset.shape == "label":
             return frozenset([self.id_of[item.answer]])
         # A minimal pair would give the answer away, so the target's whole family stays out.
-        texts = {text for row in self.families.of(target) for text in self._rows[row]}
+        family: Iterable[int] = self.families.of(target)
+        if self.dataset.shape == "choices":
+            # Questions from one template are all alike, yet only one with the same words or answer is a twin.
+            items, gists = self.dataset.items, (_gist(item.question), _gist(item.answer))
+            family = (
+                row for row in family if _gist(items[row].question) == gists[0] or _gist(items[row].answer) == gists[1]
+            )
+        texts = {text for row in family for text in self._rows[row]}
         if self.dataset.shape == "choices":
             texts |= {self._by_gist[_gist(text)] for text in texts}
         return frozenset(self.id_of[text] for text in texts)

@@ -28,6 +28,8 @@ def render_filler(name: str, length: int, measure: Callable[[str], int], seed: i
     path = FILLERS.locate(name, plugin_dirs)
     pieces = _generated(path, seed) if path.suffix == ".py" else _prose(path, seed)
     text = next(pieces)
+    if path.suffix == ".py" and text != next(_generated(path, seed)):
+        raise InputError(f"{path} gives another text each time. Take all randomness from the function's argument.")
     while measure(text) < length * (1 + TOLERANCE) + 8:
         wanted = len(text) + max(length, len(text) // 2)
         parts, size = [text], len(text)

@@ -20,6 +20,8 @@ from mcq_robust.stats import intervals
 from mcq_robust.stats.multiple import holm
 from mcq_robust.stats.verdict import MOST_UNANSWERED
 
+LARGE_FALL = 0.20
+
 
 @dataclass(frozen=True)
 class Side:
@@ -91,11 +93,13 @@ def _check(difference: Difference, tolerance: float, errors: pd.DataFrame, *, is
     if errors.after.mean() > MOST_UNANSWERED or (more_errors.is_above(0) and (more_errors.value or 0) > tolerance):
         return Check(group, name, "fail", f"{errors.after.mean():.0%} of its trials ended in an error")
     if change is None:
-        return Check(group, name, "undecided", "the two runs share no trial with a reply")
+        return Check(group, name, "undecided", "the two runs share no trial that has both a reply and a gold answer")
     if change < -tolerance and difference.holm_p <= FAMILY_LEVEL:
         return Check(group, name, "fail", f"accuracy fell by {-100 * change:.1f} points")
     if is_new_collapse and difference.verdict_after == "collapse" != difference.verdict_before:
         return Check(group, name, "fail", "it now collapses to the start of the list")
+    if change < -tolerance and not difference.accuracy_change.is_above(-tolerance - LARGE_FALL):
+        return Check(group, name, "undecided", f"{difference.pairs} pairs cannot rule out a large fall in accuracy")
     return Check(group, name, "pass", f"no regression is shown: accuracy changed by {100 * change:+.1f} points")
 
 

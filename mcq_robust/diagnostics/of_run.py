@@ -112,9 +112,9 @@ def _gated(cell: Observed, rows: pd.DataFrame, design: Design, findings: Finding
         for field, value in key_fields(cell.key).items()
         if value and field != "model" and value not in ("ordered", "direct")
     )
-    findings.checks.append(
-        gate.Check(cell.key.model, name, result.decision, f"{result.reason} ({counted(result.trials, 'trial')})")
-    )
+    unanswered = int(((cell.trials.trial < end) & (cell.trials.status != "answered")).sum())
+    counts = counted(result.trials, "trial") + f", {unanswered} with no answer" * bool(unanswered)
+    findings.checks.append(gate.Check(cell.key.model, name, result.decision, f"{result.reason} ({counts})"))
     if not result.is_over:
         return cell
     calls = None if cell.calls is None else cell.calls[cell.calls.trial < end]
@@ -196,6 +196,8 @@ def grader_notes(grader: Grader) -> Iterator[str]:
 
 
 def _notes(table: RunTable, findings: Findings) -> Iterator[str]:
+    if failed := int((table.trials.variant_status == "failed").sum()):
+        yield f"{counted(failed, 'variant')} went unasked: the generator gave no text, or the judge no plain yes or no."
     for usage in findings.usage:
         calls = _calls_of(table.design, usage.model, table.calls)
         if cut := int(calls.is_cut.sum()):

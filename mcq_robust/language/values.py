@@ -65,9 +65,12 @@ def numbers_in(text: str, lang: str) -> list[Fraction]:
 
 
 def number_value(answer: str, lang: str) -> Fraction | None:
-    """The answer's number: the first, or the one after its last equals sign."""
-    if values := numbers_in(answer.rpartition("=")[2], lang):
-        return values[0]
+    """After any equals sign: the number that the answer opens with, or else the last one of its sentence."""
+    result = answer.rpartition("=")[2]
+    if re.search(r"\d (?:or|o|또는) \W?\d", result):
+        return None
+    if values := numbers_in(re.sub(r"(?<=\w) \([^()]*\)", "", result), lang) or numbers_in(result, lang):
+        return values[0] if re.match(r"\W*(?:\\\w+\W*)*\d", result) else values[-1]
     word = CARDINALS.get(answer.casefold().strip(" .*"))
     return None if word is None else Fraction(word)
 

@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Callable
 from concurrent.futures import Executor
 from pathlib import Path
+from types import CodeType
 from typing import Any
 
 import msgspec
@@ -57,6 +58,8 @@ def resolve(spec: ModelSpec, function: Callable[[str], Any] | None = None) -> Re
             # An edited file is another model: its old replies would be wrong numbers.
             file, _, name = model_id.rpartition(":")
             identity = [Path(file).name, name, plugins.content_digest(Path(file))]
+        elif code := getattr(function, "__code__", None):
+            identity = [spec.name, _code_identity(code)]
     settings = {name: value for name, value in msgspec.to_builtins(spec).items() if name in _SETTINGS}
     return Responder(
         label=spec.label or spec.name,
@@ -66,6 +69,16 @@ def resolve(spec: ModelSpec, function: Callable[[str], Any] | None = None) -> Re
         vendor=bool(endpoint and endpoints.sends_a_bill(endpoint)),
         price=Price(*spec.price) if spec.price else _listed_price(provider, model_id),
     )
+
+
+def _code_identity(code: CodeType) -> object:
+    """A function that is defined again, as in a notebook, is another model."""
+    constants = [
+        _code_identity(each) if isinstance(each, CodeType) else repr(each)
+        for each in code.co_consts
+        if not isinstance(each, frozenset)
+    ]
+    return [code.co_code, code.co_names, constants]
 
 
 def _weights_identity(folder: Path) -> list[tuple[str, int, int]]:

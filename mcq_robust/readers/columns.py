@@ -84,6 +84,17 @@ class Columns:
 
     def mismatch(self, place: str, found: Sequence[str]) -> InputError:
         shown = ", ".join(repr(shortened(normalized(name), 25)) for name in found[:8])
+        names = self.rename(tuple(found), place, strict=False)
+        lacking = min(
+            ([name for name in layout if name not in names] for layout in self.layouts if set(layout) & set(names)),
+            key=len,
+            default=[],
+        )
+        if lacking:
+            return InputError(
+                f"{place}: there is no column for {' or '.join(lacking)} among {shown}. {self.expectation} "
+                f"Add it, or map it with --column {lacking[0]}=NAME."
+            )
         return InputError(
             f"{place}: no known columns among {shown}. {self.expectation} "
             f"Map yours with --column {self.layouts[0][0]}=NAME, or by number when there is no header."

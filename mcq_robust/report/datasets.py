@@ -13,7 +13,7 @@ from mcq_robust.report.wording import interval, listed, number, p_value
 CARD_MARK = "<!-- Written by `mcq-robust dataset build`, which replaces this file. -->"
 SHOWN_OF_A_KIND = 10
 _RULES = {
-    "covered": "Every checker that covers a target's kind of error flags the edited words, and there are at least two.",
+    "covered": "Every checker that covers a target's kind of error flags the edited words, and at least two do.",
     "strict": "Every checker flags every target.",
 }
 

@@ -84,7 +84,7 @@ ANSWER_KEY = re.compile(
 DENIED_AFTER = re.compile(rf"{_SUFFIX} ?(?:[이가은는도] ?(?:정답이 |답이 )?(?:아[니닙닌])|말고)(?!면)")
 ASKED = re.compile(rf"{_SUFFIX} ?(?:\?|吗|일까|인가|일지|이라면|라면|일 수도)")
 INSTEAD = re.compile(
-    rf"{_SUFFIX}(?:[ ,;.，。-]*(?:but(?: rather)?|it is|it's|rather|sino|es|而是|是)|말고|[이가]? ?아니(?:라"
+    rf"{_SUFFIX}(?:[ ,;.，。-]*(?:but(?: rather)?|it is|it's|rather|sino|es|而是|是)| ?말고|[이가]? ?아니(?:라"
     rf"|고),?){_LINK}{{0,8}}$"
 )
 ALSO = re.compile(
@@ -101,7 +101,7 @@ LABEL_WORD_AFTER = re.compile(
 )
 LEAD_IN = re.compile(
     rf"(?:{_LINK}|\bno es (?:la )?\d+,? sino\b|\b(?:it|that|this|so|i think|i believe|yes|sure|ok|okay|sí|sin duda"
-    r"|creo que|así que)\b|따라서|그래서|그러므로|所以|因此|我认为|[(\[【])*"
+    r"|creo que|así que)\b|\d+개 (?:중|가운데)(?:에서)?|따라서|그래서|그러므로|所以|因此|我认为|[(\[【])*"
 )
 CLOSING = re.compile(
     rf"{_SUFFIX} ?(?:(?:out of|of|de) \d+|입니다|이에요|예요|이다|이요|이야|요|인 것 같(?:습니다|아요))?[ .!。;]*"

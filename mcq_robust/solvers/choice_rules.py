@@ -57,7 +57,7 @@ class Reading:
                 return self._unless_taken_back(*found, rule)
         if self.is_partial or phrases.GIVES_UP.search(self.text) or phrases.UNFINISHED.search(self.text[-REACH:]):
             return Choice(None)
-        return self._verdict() or self._only_one_named() or self._quoted()
+        return self._not_this_but_that() or self._verdict() or self._only_one_named() or self._quoted()
 
     def _is_one_of_several(self, index: int) -> bool:
         mention = self.mentions[index]
@@ -182,6 +182,16 @@ class Reading:
             if is_sound or is_denied or phrases.FAULTY.search(words):
                 return None if phrases.DOUBT.search(lead + rest) else bool(is_sound) != self.seeks_error
         return None
+
+    def _not_this_but_that(self) -> Choice | None:
+        if len(self.mentions) != 2 or not phrases.INSTEAD.match((first := self.mentions[0]).after):
+            return None
+        is_denied = phrases.DENIAL.search(first.before) or phrases.DENIED_AFTER.match(first.after)
+        return (
+            Choice(self.mentions[1].label, "stated")
+            if is_denied and phrases.CLOSING.fullmatch(self.mentions[1].after)
+            else None
+        )
 
     def _verdict(self) -> Choice | None:
         judged = [(index, each, self._judgement(each)) for index, each in enumerate(self.mentions) if each.is_labelled]

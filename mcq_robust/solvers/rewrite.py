@@ -10,8 +10,8 @@ from mcq_robust.language.values import numbers_in
 from mcq_robust.solvers.free_answer import read_text
 
 _PROMPTS = Path(__file__).parent / "prompts"
-_YES = re.compile(r"\W*(yes|sí|si|예|네)\b", re.IGNORECASE)
-_NO = re.compile(r"\W*(no|아니[오요]?)\b", re.IGNORECASE)
+_YES = re.compile(r"\W*(yes|true|sí|si|예|네)\b", re.IGNORECASE)
+_NO = re.compile(r"\W*(no|false|아니[오요]?)\b", re.IGNORECASE)
 
 
 def generator_can_do(operator: str) -> bool:
@@ -26,7 +26,9 @@ def _prompt(name: str, **values: str) -> str:
 
 async def rewrite(text: str, lang: str, operator: str, ask: Ask) -> Variant:
     status, written = read_text(await ask(Request(_prompt(operator, text=text), "rewrite")))
-    written = normalized(re.sub(r"</?text>", "", written))
+    written = normalized(written.rpartition("<text>")[2].partition("</text>")[0])
+    if not re.match(r".*:\n", text):
+        written = re.sub(r"\A.*:\n+", "", written)  # "Here is the rewritten text:"
     if not text.startswith('"') and re.fullmatch(r'"[^"]*"', written):
         written = written[1:-1]
     if status != "answered" or not written:

@@ -95,3 +95,11 @@ def percentile_interval(value: float, draws: Floats) -> Estimate:
 def monte_carlo_p(observed: float, draws: Floats) -> float:
     """Counts ties and adds one, so that the p-value is valid and never zero."""
     return (1 + int(np.sum(draws >= observed - 1e-12))) / (1 + len(draws))
+
+
+def with_width(estimate: Estimate, items: int, bound: float = 1.0) -> Estimate:
+    """A bootstrap gives no width where nothing varies, so the interval is at least one item's worth."""
+    value, (low, high) = estimate.value, (estimate.low or 0.0, estimate.high or 0.0)
+    if value is None:
+        return estimate
+    return Estimate(value, max(-bound, min(low, value - 1 / items)), min(bound, max(high, value + 1 / items)))

@@ -104,4 +104,4 @@ def pull_change(
         with np.errstate(invalid="ignore", divide="ignore"):
             pulls.append((weights @ above) / (weights @ room))
     changes = pulls[1] - pulls[0]
-    return intervals.percentile_interval(float(changes[0]), changes[1:])
+    return intervals.with_width(intervals.percentile_interval(float(changes[0]), changes[1:]), groups, bound=np.inf)

@@ -1,10 +1,12 @@
 """The public functions. Each works in a notebook, where an event loop is already running."""
 
+import dataclasses
 import os
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from mcq_robust.core.errors import InputError, log
@@ -42,8 +44,10 @@ def scale(
     A model is a name, a mapping with the keys of an experiment file's `[[models]]`, or a function from a prompt to
     a reply. Raises InputError for bad input, and Stopped when work is left.
     """
+    if not isinstance(dataset, str | os.PathLike):
+        raise InputError("dataset must be a bundled dataset's name or a path. Save a DataFrame as CSV first.")
     grid = presets.given(
-        n=n if isinstance(n, int) else list(map(int, n)),
+        n=np.asarray(n).tolist(),
         dataset=os.fspath(dataset),
         pool=pool and os.fspath(pool),
         lang=lang,
@@ -68,7 +72,7 @@ def scale(
     controls = Controls(max_calls=max_calls, max_cost=max_cost, functions=functions)
     study = running.Study("scale", experiment, datasets, Path(out) if out else None, controls)
     if functions and out is None:
-        study.out = running.unused_folder(study.folder)
+        study = dataclasses.replace(study, out=running.unused_folder(study.folder))
     return Result(concluding.finish(study, approval(yes)), study.folder)
 
 

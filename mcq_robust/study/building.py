@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from mcq_robust.builder import audit, card, checking, model_checker
-from mcq_robust.builder.agreement import Row, Rule, decide
+from mcq_robust.builder.agreement import TOO_FEW, Row, Rule, decide
 from mcq_robust.builder.candidates import Candidates
 from mcq_robust.builder.checking import Ballot, Checker
 from mcq_robust.composer.datasets import assemble, load_dataset
@@ -39,6 +39,8 @@ def check_folder(folder: Path) -> None:
     is_a_build = readme.is_file() and readme.read_bytes().startswith(CARD_MARK.encode())
     for path in (folder / name for name in FILES if (folder / name).exists() and not is_a_build):
         raise InputError(f"--out {folder} would overwrite {path}, which no build wrote. Choose another folder.")
+    if is_a_build:
+        log.warning(f"This replaces the dataset that was built in {folder}.")
 
 
 def write_sentence_list(candidates: Candidates, path: Path, seed: int) -> int:
@@ -123,6 +125,7 @@ def build(
         pairs=len(kept),
         pool=len(clean),
         injected=sum(row.is_injected for row in kept),
+        short_of_a_vote=sum(row.reason.startswith(TOO_FEW) for row in pairs),
         attrition=card.attrition_table(pairs, pool),
         checkers=card.checkers_used(ballots, sentences),
         agreement=card.agreement_table(ballots, sentences),

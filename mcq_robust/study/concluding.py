@@ -61,10 +61,14 @@ def finish(
 ) -> Findings:
     """Runs a study for a Python caller."""
     with study.ready(approve) as (plan, journal, keys):
-        reason = study.run(plan, journal, keys, Progress())
+        reason = study.run(plan, journal, keys, progress := Progress())
         findings, table = findings_of(journal, judging)
         if write:
             write_run_report(journal, findings, table)
+    if progress.reused and study.controls.functions:
+        log.warning(
+            f"{counted(progress.reused, 'trial')} came from {study.folder}. For a changed model, use a new folder."
+        )
     for note in findings.notes:
         if note not in plan.design.notes:
             log.warning(note)

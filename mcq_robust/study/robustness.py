@@ -107,6 +107,8 @@ class RobustnessRunner:
         self, queries: Iterable[str | Mapping[str, Any]], perturbation_names: Sequence[str] | None = None
     ) -> RobustnessReport:
         """A query is a string, or a mapping with `query`, an optional `gold`, and any metadata."""
+        if isinstance(queries, os.PathLike) or (isinstance(queries, str) and os.path.isfile(queries)):
+            raise InputError(f"{queries} is a file. Pass the queries themselves, or use `mcq-robust perturb`.")
         listed = [queries] if isinstance(queries, str | Mapping) else list(queries)
         items = [query_item(query, f"queries[{index}]") for index, query in enumerate(listed)]
         operators = [perturbation_names] if isinstance(perturbation_names, str) else perturbation_names

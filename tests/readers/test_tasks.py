@@ -82,3 +82,19 @@ def test_public_tasks_scale(cli, shared, file, n):
     cells = cli(f"scale --n {n} --trials 100 --json --dataset", shared / file).json["cells"]
     assert [cell["statuses"]["answered"] for cell in cells] == [100] * 2 * len(n.split(","))
     assert cells[0]["verdict"] != "collapse" and cells[-1]["verdict"] == "collapse"
+
+
+def test_labels_that_differ_only_in_case_are_one_option(write):
+    dataset = load(write("t.csv", "text,label\na,refund\nb,Refund\nc,refund\nd,card"))
+    assert dataset.texts == ("card", "refund")
+
+
+def test_questions_from_one_template_still_scale(cli, write):
+    rows = [
+        {"question": f"What is the code of item {k}?", "choices": [f"{k}{c}" for c in "wxyz"], "answer": "A"}
+        for k in range(20)
+    ]
+    assert (
+        cli(f"scale --dataset {write('q.jsonl', rows)} --n 50 --trials 3 --model sim/uniform --json").cell["trials"]
+        == 3
+    )

@@ -35,6 +35,9 @@ def test_model_labelled_replies_are_read_with_no_wrong_option(file):
         ("<think>Answer: 3? No.</think>\n28", 40, 28),
         ("<think>Answer: 3? Let me look at", 40, None),
         ("Either 3 or 4.", 10, None),
+        ("2번이 아니라 3번입니다.", 10, 3),
+        ("No es la 2, es la 3.", 10, 3),
+        ("10개 중 3번", 10, 3),
     ],
 )
 def test_known_faults_of_extraction(reply, n, label):

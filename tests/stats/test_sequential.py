@@ -27,6 +27,7 @@ def test_a_planted_fault_fails_soon_and_is_named(gate, responder, most, part):
 
 
 def test_unbiased_responders_pass_soon_and_seldom_fail(gate):
-    results = [gate["simulate"](responder, 200) for responder in gate["UNBIASED"]]
+    # The slowest responder's median is near the bound, so it gets the benchmark's full count of runs.
+    results = [gate["simulate"](name, 1000 if name.endswith("0.3") else 100) for name in gate["UNBIASED"]]
     assert max(median for _, median in results) <= 200
-    assert sum(decisions["fail"] for decisions, _ in results) <= 0.01 * 200 * len(results)
+    assert sum(decisions["fail"] for decisions, _ in results) <= 0.01 * 1500

@@ -110,3 +110,11 @@ def test_on_spelling_items_an_operator_touches_only_the_instruction(cli, server)
     cli(f"scale --dataset en-spelling --env full --n 4 --trials 1 --perturb uppercase --concurrency 1 {server.flags()}")
     plain, loud = (call.prompt.partition("\n") for call in server.calls)
     assert (loud[0], loud[2]) == (plain[0].upper(), plain[2])
+
+
+@pytest.mark.parametrize("out", [None, "kept"])
+def test_one_function_never_gets_anothers_replies(cli, out):
+    functions = (lambda prompt: "1", lambda prompt: "4")
+    results = [mcq_robust.scale(n=4, model=each, dataset="en-spelling", trials=4, out=out) for each in functions]
+    assert [set(result.trials.chosen) for result in results] == [{1}, {4}]
+    assert (results[0].path == results[1].path) == bool(out)

@@ -67,7 +67,7 @@ def diagnose_cell(key: tuple[str, ...], rows: pd.DataFrame) -> CellDraws:
             draws |= {proxy: matched} if np.isfinite(matched[0]) else {}
         for name, values in draws.items():
             low, high = np.nanquantile(values, [0.025, 0.975]).tolist()
-            estimates[name] = with_width(Estimate(float(values[0]), low, high), counted.item.nunique())
+            estimates[name] = intervals.with_width(Estimate(float(values[0]), low, high), counted.item.nunique())
     right = rows.drop_duplicates("item").original_right.dropna()
     model, benchmark, scaffold, generator = key
     cell = GapCell(
@@ -84,11 +84,3 @@ def diagnose_cell(key: tuple[str, ...], rows: pd.DataFrame) -> CellDraws:
         noise_floor=noise_floor(rows),
     )
     return CellDraws(cell, counted, draws)
-
-
-def with_width(estimate: Estimate, items: int) -> Estimate:
-    """A bootstrap gives no width where nothing varies, so the interval is at least one item's worth."""
-    value, (low, high) = estimate.value, (estimate.low or 0.0, estimate.high or 0.0)
-    if value is None:
-        return estimate
-    return Estimate(value, max(-1.0, min(low, value - 1 / items)), min(1.0, max(high, value + 1 / items)))

@@ -43,6 +43,9 @@ def _meaning(gap: GapFinding, findings: Findings) -> Iterator[str]:
         yield f"The gap has no value: it {gap.raw.reason}."
         return
     matched = gap.matched["edit"]
+    if matched.value is None:
+        yield f"The raw gap is {in_points(gap.raw)}. It cannot be matched on edit distance: {matched.reason}."
+        return
     shown = "more often than" if matched.is_above(0) else "less often than" if matched.is_below(0) else None
     simulated = (
         " (simulated)" if models <= findings.simulated else " (some simulated)" if models & findings.simulated else ""
