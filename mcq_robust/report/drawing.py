@@ -13,7 +13,7 @@ from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure as Canvas
 
-from mcq_robust.core.text import printable, shortened
+from mcq_robust.core.text import printable
 from mcq_robust.core.types import Estimate
 from mcq_robust.report import fonts
 from mcq_robust.report.document import Figure
@@ -65,8 +65,9 @@ def style(index: int) -> dict[str, Any]:
 
 
 def label(text: str, width: int = 44) -> str:
-    # matplotlib hides a legend entry that starts with an underscore
-    return shortened(printable(text), width).lstrip("_")
+    """A long one loses its middle, since its end tells it from the others, and says "simulated"."""
+    text = printable(text).lstrip("_")  # matplotlib hides a legend entry that starts with an underscore
+    return text if len(text) <= width else f"{text[: width // 4]}…{text[width // 4 + 1 - width :]}"
 
 
 def title(axes: Axes, *lines: str, width: int = 36) -> None:

@@ -204,17 +204,20 @@ def comparison(findings: Findings, names: Names) -> Section:
         row[1] if len(pairs) == 1 else f"{names.model(each.key.model)}, {row[1]}"
         for each, row in zip(found, rows, strict=True)
     ]
-    draw = partial(_differences, labels, [each.accuracy_change for each in found])
+    draw = partial(
+        _differences, list(pairs.values()) if len(pairs) == 1 else [], labels, [each.accuracy_change for each in found]
+    )
     figure = Figure(
         "comparison",
         "The paired change in accuracy, with 95% intervals.",
-        (drawing.WIDTH, 1.2 + 0.28 * len(found)),
+        (drawing.WIDTH, 1.4 + 0.28 * len(found)),
         draw,
     )
     return Section(sentences, [figure], [table])
 
 
-def _differences(labels: Sequence[str], changes: Sequence[Estimate], canvas: Canvas) -> None:
+def _differences(title: Sequence[str], labels: Sequence[str], changes: Sequence[Estimate], canvas: Canvas) -> None:
     axes = canvas.subplots()
     drawing.forest(axes, labels, {"": changes})
+    drawing.title(axes, *title, width=90)
     axes.set_xlabel("Second run less first, points")

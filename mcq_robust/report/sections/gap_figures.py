@@ -9,7 +9,7 @@ from mcq_robust.diagnostics.gap.mechanisms import Mechanisms
 from mcq_robust.diagnostics.gap.panel import SEVERITY_EDGES, GapFinding
 from mcq_robust.report import drawing
 from mcq_robust.report.document import Figure
-from mcq_robust.report.wording import Names
+from mcq_robust.report.wording import Names, listed
 
 _PROXIES = {
     "edit": "Edit distance",
@@ -39,11 +39,12 @@ def figures(gap: GapFinding, names: Names) -> list[Figure]:
         ),
     ]
     if gap.mechanisms and any(sides.semantic is not None for sides in gap.mechanisms.similarity_by_step):
+        models = listed(dict.fromkeys(names.model(cell.model) for cell in gap.cells), 3)
         caption = (
             "How alike the variant's thought is to the original's at each step (word Jaccard), and the difference, "
             "with 95% intervals."
         )
-        found.append(Figure("thoughts", caption, (drawing.WIDTH, 3.2), partial(_thoughts, gap.mechanisms)))
+        found.append(Figure("thoughts", caption, (drawing.WIDTH, 3.2), partial(_thoughts, gap.mechanisms, models)))
     return found
 
 
@@ -83,7 +84,7 @@ def _severity(gap: GapFinding, canvas: Canvas) -> None:
     drawing.legend(canvas)
 
 
-def _thoughts(found: Mechanisms, canvas: Canvas) -> None:
+def _thoughts(found: Mechanisms, models: str, canvas: Canvas) -> None:
     left, right = drawing.panels(canvas, 2, 2, share_y=False)
     by_step = found.similarity_by_step
     steps = list(range(1, len(by_step) + 1))
@@ -94,6 +95,7 @@ def _thoughts(found: Mechanisms, canvas: Canvas) -> None:
             label=side,
             **drawing.style(index),
         )
+    canvas.supxlabel(drawing.label(models, 150))
     left.set(ylim=(0, 1.02), xticks=steps, xlabel="Step", ylabel="Thought similarity")
     drawing.with_intervals(right, steps, [sides.difference for sides in by_step], color="#000000", marker="D")
     right.axhline(0, color=drawing.GREY, linewidth=0.9, linestyle="--")
