@@ -20,7 +20,7 @@ BAD_INPUT, WORK_LEFT = 2, 4
 
 class _Warnings(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        print(f"Note: {printable(record.getMessage())}", file=sys.stderr)
+        print(f"Note: {printable(record.getMessage())}", file=sys.stderr, flush=True)
 
 
 class _Commands(click.Group):
