@@ -11,7 +11,6 @@ from msgspec import Struct
 from mcq_robust.builder.agreement import STAGES, Row, Rule
 from mcq_robust.builder.checking import Ballot
 from mcq_robust.builder.kinds import CLASSES
-from mcq_robust.language.difficulty import KOREAN_WEIGHTS, OTHER_WEIGHTS
 from mcq_robust.stats.gaps import cohen_kappa
 
 
@@ -90,7 +89,3 @@ def agreement_table(ballots: Sequence[Ballot], sentences: Sequence[str]) -> list
             kappa, share = cohen_kappa(both[:, 0], both[:, 1]), float(np.mean(both[:, 0] == both[:, 1]))
             table.append(Agreement((first.name, second.name), len(both), share, None if math.isnan(kappa) else kappa))
     return table
-
-
-def weights_of(lang: str) -> dict[str, float]:
-    return KOREAN_WEIGHTS if lang == "ko" else OTHER_WEIGHTS

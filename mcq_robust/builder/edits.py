@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import Indel
 
+WORD = re.compile(r"(?<![\w'’])[^\W\d_]+(?:['’][^\W\d_]+)*(?!\w)")
+
 
 class Span(NamedTuple):
     start: int

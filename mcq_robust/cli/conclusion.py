@@ -17,7 +17,7 @@ from mcq_robust.diagnostics.gate import overall
 from mcq_robust.report import files, sections, terminal
 from mcq_robust.study import logs
 
-_EXIT_CODES = {None: 0, "pass": 0, "fail": 1, "undecided": 3}
+_EXIT_CODES = {"pass": 0, "fail": 1, "undecided": 3}
 
 
 def conclude_log(findings: Findings, flags: Flags, *inputs: Path) -> NoReturn:

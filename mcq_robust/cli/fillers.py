@@ -25,8 +25,7 @@ def command(
       mcq-robust fillers ko-list
       mcq-robust fillers --check --plugin-dir my-fillers
     """
-    import json
-
+    from mcq_robust.cli.output import print_json
     from mcq_robust.composer.padding import FILLERS, render_filler
     from mcq_robust.core.errors import InputError
     from mcq_robust.core.plugins import content_digest
@@ -54,6 +53,6 @@ def command(
         if "preview" in entry:
             click.echo(printable(f"\n{entry['preview']}\n"))
     if as_json:
-        click.echo(json.dumps(entries, indent=1))
+        print_json(entries)
     if faults:
         raise InputError("\n".join(faults))

@@ -4,16 +4,6 @@ import click
 
 from mcq_robust.cli import options
 
-_TARGETS = (
-    "similarity",
-    "semantic_threshold",
-    "consistency_target",
-    "stability_target",
-    "refusal_target",
-    "max_degradation",
-    "each_segment",
-)
-
 
 @click.command("perturb")
 @click.argument("dataset", metavar="QUERIES")
@@ -51,9 +41,10 @@ def command(**flags: Any) -> None:
     Example:
       mcq-robust perturb examples/faq/queries.jsonl --model py/examples/faq/bot.py:answer
     """
-    from mcq_robust.cli.session import Session
+    from mcq_robust.cli.session import Session, picked
+    from mcq_robust.core.experiment import Stability
     from mcq_robust.study import presets
 
     session = Session("perturb", flags)
     grid = session.grid | presets.perturb_grid(flags["profile"], flags["perturb"], flags["sample"])
-    session.run([grid], stability=presets.given(**{name: flags[name] for name in _TARGETS}))
+    session.run([grid], stability=picked(flags, Stability))

@@ -14,7 +14,7 @@ from mcq_robust.cli.options import Flags
 from mcq_robust.cli.output import print_json
 from mcq_robust.cli.progress import shown
 from mcq_robust.core.errors import InputError, Stopped, log
-from mcq_robust.core.experiment import Experiment, GapAnalysis, Grid, ModelSpec
+from mcq_robust.core.experiment import Experiment, Grid, ModelSpec, Section
 from mcq_robust.core.text import counted, dollars, printable
 from mcq_robust.core.types import Dataset
 from mcq_robust.report.bill import bill_lines, bill_summary
@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 _ENDPOINT = ("base_url", "api_key_env", "concurrency", "rpm", "tpm", "timeout")
 
 
-def picked(flags: Flags, kind: type[Grid | ModelSpec | GapAnalysis]) -> Table:
+def picked(flags: Flags, kind: type[Section]) -> Table:
     """The flags that were given, among those named after the fields of this kind of table."""
     return presets.given(**{name: flags[name] for name in kind.__struct_fields__ if name in flags})
 

@@ -66,7 +66,7 @@ def diagnose_cells(cells: Sequence[Observed]) -> list[CellFinding]:
         p_values = [view.p_values["any"] for view in (finding.place, finding.label) if view and view.p_values]
         if p_values:
             tested[index] = min(1.0, len(p_values) * min(p_values))
-    adjusted = dict(zip(tested, holm(list(tested.values())) if tested else [], strict=True))
+    adjusted = dict(zip(tested, holm(list(tested.values())), strict=True))
     return [replace(finding, holm_p=adjusted.get(index)) for index, finding in enumerate(findings)]
 
 

@@ -14,7 +14,7 @@ from mcq_robust.diagnostics.contrasts import contrast
 from mcq_robust.diagnostics.findings import Difference, Findings, key_fields
 from mcq_robust.diagnostics.gate import Check
 from mcq_robust.diagnostics.observed import CellKey, Observed
-from mcq_robust.diagnostics.signature import signature
+from mcq_robust.diagnostics.signature import hashed_names, signature
 from mcq_robust.run.table import RunTable
 from mcq_robust.stats import intervals
 from mcq_robust.stats.multiple import holm
@@ -58,7 +58,7 @@ def compare_runs(first: Side, second: Side, *, tolerance: float | None, common: 
     befores, afters = (diagnose_cells([pair[side] for pair in pairs]) for side in (0, 1))
     designs = [side.table.design for side in (first, second)]
     runs = ",".join(design.cells[0].id[:8] for design in designs)
-    data = ",".join(f"{name}#{key.partition(':')[2][:8]}" for name, key in designs[0].datasets.items())
+    data = hashed_names(designs[0].datasets)
     findings = Findings("compare", signature(data=data, runs=runs, seed=designs[0].experiment.seed))
     findings.simulated = {cell.key.model for pair in pairs for cell in pair if cell.simulated}
     for pair, found, before, after, holm_p in zip(pairs, contrasts, befores, afters, adjusted, strict=True):

@@ -30,11 +30,9 @@ class GateFinding(Struct, frozen=True):
     is_over: bool
 
 
-def overall(checks: Sequence[Check]) -> Decision | None:
+def overall(checks: Sequence[Check]) -> Decision:
     decisions = {check.decision for check in checks}
-    return (
-        None if not checks else "fail" if "fail" in decisions else "undecided" if "undecided" in decisions else "pass"
-    )
+    return "fail" if "fail" in decisions else "undecided" if "undecided" in decisions else "pass"
 
 
 class _Reader:

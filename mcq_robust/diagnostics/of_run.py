@@ -19,7 +19,7 @@ from mcq_robust.diagnostics.findings import Findings, Usage, key_fields
 from mcq_robust.diagnostics.gap.panel import diagnose_gap
 from mcq_robust.diagnostics.observed import CellKey, Observed
 from mcq_robust.diagnostics.padding import diagnose_padding
-from mcq_robust.diagnostics.signature import signature
+from mcq_robust.diagnostics.signature import hashed_names, signature
 from mcq_robust.run.table import SKIPPED, RunTable
 from mcq_robust.solvers.registry import solver_named
 
@@ -235,14 +235,14 @@ def _signature(design: Design, judging: stability.Judging) -> str:
     fillers = {cell.condition.filler: cell.padding for cell in design.cells if cell.padding}
     cells = design.cells
     return signature(
-        data=",".join(f"{name}#{key.partition(':')[2][:8]}" for name, key in design.datasets.items()),
+        data=hashed_names(design.datasets),
         prompt=digest(sorted({key for cell in cells for key in cell.prompts.values()}))[:8],
         settings=digest([model.fingerprint for model in (*design.models, *design.rewriters)])[:8],
         design=digest(
             sorted((cell.id, cell.trials) for cell in cells), experiment.gate, experiment.stability, experiment.gap
         )[:8],
         seed=experiment.seed,
-        fillers=",".join(f"{name}#{key.partition(':')[2][:8]}" for name, key in fillers.items()) or None,
+        fillers=hashed_names(fillers) or None,
         tokens=design.token_unit,
         similarity=judging.similarity.name if experiment.stability else None,
     )

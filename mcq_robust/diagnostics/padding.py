@@ -56,8 +56,8 @@ class PaddingFinding(Struct, frozen=True):
 def diagnose_padding(cells: Sequence[Observed], margin: float) -> list[PaddingFinding]:
     by_key = {cell.key: cell for cell in cells}
     findings = []
+    padded = [cell for cell in cells if cell.key.condition.filler]
     for bare in cells:
-        padded = [cell for cell in cells if cell.key.condition.filler]
         arms = [cell for cell in padded if cell.key.unpadded == bare.key and not cell.key.condition.like_n]
         n = bare.key.condition.n
         matched = [cell for cell in padded if cell.key.condition.like_n == n and cell.key.unpadded.but(n=n) == bare.key]
@@ -140,7 +140,7 @@ def _filler_effects(changes: Mapping[CellKey, pd.DataFrame], margin: float) -> l
         is_aligned = len(contrast) and own.change.mean() * contrast.change.mean() > 0
         p_value = max(mean_p_value(rows.change, rows.item) for rows in (own, contrast)) if is_aligned else 1.0
         effects.append(FillerEffect(filler, mean_change(own), mean_change(contrast), p_value, False))
-    adjusted = holm([effect.holm_p for effect in effects]) if effects else []
+    adjusted = holm([effect.holm_p for effect in effects])
     return [
         replace(effect, holm_p=p, stands_out=p <= FAMILY_LEVEL and abs(effect.against_others.value or 0) >= margin)
         for effect, p in zip(effects, adjusted, strict=True)

@@ -21,6 +21,10 @@ OTHER_WEIGHTS = {"words": 0.50, "characters": 0.40, "symbols": 0.10}
 _SYMBOL_OR_DIGIT = re.compile(r"[^\w\s.,?!¿¡'’]|\d")
 
 
+def weights_of(lang: str) -> dict[str, float]:
+    return KOREAN_WEIGHTS if lang == "ko" else OTHER_WEIGHTS
+
+
 def _features(sentences: Sequence[str], lang: str) -> dict[str, Sequence[int]]:
     features: dict[str, Sequence[int]] = {
         "words": [len(sentence.split()) for sentence in sentences],
@@ -40,7 +44,7 @@ def difficulty_scores(sentences: Sequence[str], lang: str) -> list[float]:
     """From 0 to 1. Each feature is scaled by its range over these sentences."""
     features = _features(sentences, lang)
     total = np.zeros(len(sentences))
-    for name, weight in (KOREAN_WEIGHTS if lang == "ko" else OTHER_WEIGHTS).items():
+    for name, weight in weights_of(lang).items():
         values = np.asarray(features[name], dtype=float)
         total += weight * (values - values.min()) / (np.ptp(values) or 1.0)
     return [round(float(score), 4) for score in total]

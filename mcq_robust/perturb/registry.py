@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
+from types import ModuleType
 
 from mcq_robust.core import plugins
 from mcq_robust.core.errors import InputError
@@ -24,9 +26,13 @@ class Operator:
     name: str
     path: Path
 
+    @cached_property
+    def _module(self) -> ModuleType:
+        return plugins.load_module(self.path)
+
     @property
     def category(self) -> str:
-        return str(getattr(plugins.load_module(self.path), "CATEGORY", "custom"))
+        return str(getattr(self._module, "CATEGORY", "custom"))
 
     @property
     def version(self) -> str:
@@ -37,7 +43,7 @@ class Operator:
         return "" if self.path.parent == _BUILT_IN else plugins.content_digest(self.path)
 
     def apply(self, text: str, lang: str, seed: int) -> Variant:
-        function = OPERATORS.function_of(plugins.load_module(self.path))
+        function = OPERATORS.function_of(self._module)
         try:
             changed = function(text, lang, generator(seed, "perturb", self.name, text))
         except (Exception, SystemExit) as error:

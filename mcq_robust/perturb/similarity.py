@@ -23,6 +23,7 @@ _KOREAN_COUNTS = {
     word: value for value, word in enumerate(["한", "두", "세", "네", "다섯", "여섯", "일곱", "여덟", "아홉", "열"], 1)
 }
 _KOREAN_DAYS = {"하루": 1, "이틀": 2, "사흘": 3, "나흘": 4}
+_SPELLED = CARDINALS | _KOREAN_COUNTS | _KOREAN_DAYS
 
 
 @dataclass(frozen=True)
@@ -54,8 +55,9 @@ def _cosine(first: str, second: str) -> float:
 
 
 def _claims(text: str) -> tuple[int, set[object]]:
-    spelled = CARDINALS | _KOREAN_COUNTS | _KOREAN_DAYS
-    numbers: set[object] = {spelled[word] for word in _words(text) if word in spelled and word not in _NOT_ONLY_NUMBERS}
+    numbers: set[object] = {
+        _SPELLED[word] for word in _words(text) if word in _SPELLED and word not in _NOT_ONLY_NUMBERS
+    }
     lang = language_of(text)
     numbers.update(value for line in text.splitlines() for value in numbers_in(line, lang))
     return negations(text), numbers

@@ -2,13 +2,14 @@
 
 import asyncio
 import itertools
-from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass, field
 from functools import partial
 
 import msgspec
 
+from mcq_robust.core.awaiting import all_ended
 from mcq_robust.core.design import Cell, Responder
 from mcq_robust.core.errors import InputError, Stopped, require_extra
 from mcq_robust.core.types import Outcome, Reply, Request
@@ -160,13 +161,13 @@ class Runner:
     async def _until_done(self, queues: Callable[[], Sequence[tuple[Iterator[Work], int]]]) -> None:
         """One pass for live calls. With batches, a pass for each round of calls that depend on the round before."""
         while not self._stop.reason:
-            await _all(self._work_through(queue) for queue, workers in queues() for _ in range(workers))
+            await all_ended(self._work_through(queue) for queue, workers in queues() for _ in range(workers))
             waiting = [batcher for batcher in self._batchers.values() if batcher.waiting]
             if not waiting:
                 return
             # Under a cap on cost, each model's job must be paid for before the next is sized.
             for group in [[each] for each in waiting] if self._controls.max_cost is not None else [waiting]:
-                await _all(batcher.flush() for batcher in group)
+                await all_ended(batcher.flush() for batcher in group)
 
     async def _work_through(self, queue: Iterator[Work]) -> None:
         for work in queue:
@@ -244,10 +245,3 @@ class Runner:
         finally:
             if gate:
                 gate.deliver(number, record)
-
-
-async def _all(coroutines: Iterable[Awaitable[None]]) -> None:
-    """Lets every one end before an error is raised, since each may be waiting for a reply that is paid for."""
-    for result in await asyncio.gather(*coroutines, return_exceptions=True):
-        if isinstance(result, BaseException):
-            raise result

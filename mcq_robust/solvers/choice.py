@@ -137,7 +137,7 @@ def _with_options_marked(text: str, forms: Sequence[str]) -> tuple[str, bool]:
     copied = [index for index, line in enumerate(lines) if line.rstrip(".。") in numbered]
     is_echo = len({lines[index] for index in copied}) > 1
     if is_echo:
-        text = "\n".join(line for index, line in enumerate(lines) if index not in set(copied))
+        text = "\n".join(line for line in lines if line.rstrip(".。") not in numbered)
         # A copy that is cut off can end in the next line's bare number.
         following = int(lines[copied[-1]].partition(".")[0]) + 1
         if copied[-1] == len(lines) - 2 and re.match(rf"{following}\b(?!번)", lines[-1]):

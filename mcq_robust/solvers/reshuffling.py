@@ -1,11 +1,11 @@
 """Mitigations that ask several times, each time in a fresh order: `vote:K` and `tournament:K`."""
 
-import asyncio
 import math
 from collections import Counter
 from collections.abc import Sequence
 
 from mcq_robust.composer.prompt import Task
+from mcq_robust.core.awaiting import all_ended
 from mcq_robust.core.hashing import seed_of, shuffled
 from mcq_robust.core.types import Ask, Outcome, Step
 from mcq_robust.solvers.reading import read_reply
@@ -41,14 +41,7 @@ async def tournament(size: int, task: Task, ask: Ask) -> Outcome:
 
 
 async def _ask_all(task: Task, ask: Ask, lists: dict[str, Sequence[int]]) -> list[Step]:
-    # Every call runs to its end even if one fails: the others are paid for, and a batch needs them all.
-    results = await asyncio.gather(*(_ask(task, ask, *entry) for entry in lists.items()), return_exceptions=True)
-    steps = []
-    for result in results:
-        if isinstance(result, BaseException):
-            raise result
-        steps.append(result)
-    return steps
+    return await all_ended(_ask(task, ask, *entry) for entry in lists.items())
 
 
 async def _ask(task: Task, ask: Ask, name: str, options: Sequence[int]) -> Step:

@@ -6,19 +6,15 @@ A set of `draws` is an array whose first entry is the data's own value, and whos
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from mcq_robust.stats.intervals import Floats, Positions, cluster_codes
+from mcq_robust.stats.intervals import Floats, Positions, cluster_codes, cluster_weights
 
 Flags = NDArray[np.bool_]
-
-ITEM_DRAWS = 999
 
 
 def item_weights(items: ArrayLike, rng: np.random.Generator) -> Floats:
     """Draws by variants: how often each variant's item is in each resample."""
     codes = cluster_codes(items)
-    count = int(codes.max()) + 1
-    resamples = rng.multinomial(count, np.full(count, 1 / count), size=ITEM_DRAWS)
-    return np.vstack([np.ones(count), resamples])[:, codes]
+    return cluster_weights(int(codes.max()) + 1, rng)[:, codes]
 
 
 def _rates(values: Floats, members: Flags, weights: Floats) -> tuple[Floats, Floats]:

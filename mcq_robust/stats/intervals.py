@@ -14,6 +14,7 @@ Floats = NDArray[np.float64]
 
 Z = 1.959963984540054
 NO_TRIALS = "no trials"
+RESAMPLES = 999
 
 
 def wilson(share: float, size: float, quantile: float = Z) -> Estimate:
@@ -25,6 +26,11 @@ def wilson(share: float, size: float, quantile: float = Z) -> Estimate:
 
 def cluster_codes(clusters: ArrayLike) -> Positions:
     return np.unique(np.asarray(clusters), return_inverse=True)[1]
+
+
+def cluster_weights(groups: int, rng: np.random.Generator) -> Floats:
+    """Draws by clusters: how often each is in a resample. The first row is the data itself."""
+    return np.vstack([np.ones(groups), rng.multinomial(groups, np.full(groups, 1 / groups), size=RESAMPLES)])
 
 
 def _cluster_variance(values: Floats, clusters: ArrayLike) -> tuple[float, int]:

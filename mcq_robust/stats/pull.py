@@ -95,7 +95,7 @@ def pull_change(
         return Estimate.missing("an arm has no pull")
     codes = intervals.cluster_codes(items)
     groups = int(codes.max()) + 1
-    weights = np.vstack([np.ones(groups), rng.multinomial(groups, np.full(groups, 1 / groups), size=999)])
+    weights = intervals.cluster_weights(groups, rng)
     pulls = []
     for chosen, gold in (before, after):
         wrong, chance = chosen != gold, blind_chance(gold, n)

@@ -1,6 +1,7 @@
 """The verdict on a cell. The thresholds are a judgement, so the signature carries RULE."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -28,7 +29,7 @@ class Evidence:
     errors_p_value: float
     fifths_p_value: float
 
-    @property
+    @cached_property
     def prefix(self) -> PrefixCount:
         return prefix_count(self.chosen, self.gold, self.n)
 

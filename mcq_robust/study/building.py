@@ -17,7 +17,7 @@ from mcq_robust.core.experiment import Source
 from mcq_robust.core.hashing import digest, shuffled
 from mcq_robust.core.types import Dataset, Item, Trial
 from mcq_robust.diagnostics.signature import signature
-from mcq_robust.language.difficulty import difficulty_scores, quartile_levels
+from mcq_robust.language.difficulty import difficulty_scores, quartile_levels, weights_of
 from mcq_robust.readers import verdicts
 from mcq_robust.readers.items import Reading
 from mcq_robust.report import exports
@@ -129,7 +129,7 @@ def build(
         attrition=card.attrition_table(pairs, pool),
         checkers=card.checkers_used(ballots, sentences),
         agreement=card.agreement_table(ballots, sentences),
-        difficulty_weights=card.weights_of(candidates.lang),
+        difficulty_weights=weights_of(candidates.lang),
     )
     # The card goes first: it marks the folder as a build's, so that one cut short can be run again.
     write_file(folder / "README.md", card_markdown(facts, about, command))

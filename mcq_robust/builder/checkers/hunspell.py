@@ -9,7 +9,7 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from mcq_robust.builder.edits import Span
+from mcq_robust.builder.edits import WORD, Span
 from mcq_robust.core.errors import InputError
 from mcq_robust.core.plugins import content_digest
 from mcq_robust.language import korean
@@ -17,7 +17,6 @@ from mcq_robust.language import korean
 COVERS = ("spelling", "missing-space")
 _DICTIONARIES = {"ko": ("ko_KR", "ko"), "en": ("en_US", "en-us"), "es": ("es_ES", "es")}
 _LONGEST_ENTRY = 255
-_WORD = re.compile(r"(?<![\w'’])[^\W\d_]+(?:['’][^\W\d_]+)*(?!\w)")
 
 
 def _hunspell(*arguments: str, words: str = "") -> str:
@@ -73,7 +72,7 @@ def _is_excused(sentence: str, word: re.Match[str], lang: str) -> bool:
 
 
 def check(sentences: Sequence[str], lang: str) -> list[list[Span]]:
-    words = [list(_WORD.finditer(sentence.replace("’", "'"))) for sentence in sentences]
+    words = [list(WORD.finditer(sentence.replace("’", "'"))) for sentence in sentences]
     rejected = _rejected({word[0] for found in words for word in found}, lang)
     if lang == "ko":
         korean.analyze(sentences)

@@ -2,13 +2,12 @@
 
 import functools
 import importlib.metadata
-import re
 import string
 from collections.abc import Iterator, Sequence
 
 import wordfreq
 
-from mcq_robust.builder.edits import Span
+from mcq_robust.builder.edits import WORD, Span
 
 LANGUAGES = ("en", "es")
 COVERS = ("spelling", "missing-space")
@@ -18,7 +17,6 @@ RARE = 1e-6
 SLIP_RATIO = 100
 SOUND_RATIO = 15
 MARK_RATIO = 4
-_WORD = re.compile(r"(?<![\w'’])[^\W\d_]+(?:['’][^\W\d_]+)*(?!\w)")
 _MARKS = ("aá", "eé", "ií", "oó", "uú", "nñ")
 _SOUNDS = {
     "en": "ie/ei a/e e/i a/i a/o e/o s/c",
@@ -34,7 +32,7 @@ def check(sentences: Sequence[str], lang: str) -> list[list[Span]]:
     return [
         [
             Span(*word.span(), "spelling")
-            for word in _WORD.finditer(sentence)
+            for word in WORD.finditer(sentence)
             if _is_suspect(word[0].lower().replace("’", "'"), lang)
         ]
         for sentence in sentences

@@ -103,7 +103,7 @@ def covariates(panel: Sequence[CellDraws], by: str, settings: GapAnalysis) -> li
     outcome = np.array([cell.raw.value for cell in cells], dtype=float)
     tests = {name: _test(name, by, outcome, design, column, clusters, settings) for column, name in enumerate(names, 1)}
     p_values = {name: test.p_value for name, test in tests.items() if test.p_value is not None}
-    adjusted = dict(zip(p_values, benjamini_hochberg(list(p_values.values())) if p_values else [], strict=True))
+    adjusted = dict(zip(p_values, benjamini_hochberg(list(p_values.values())), strict=True))
     unusable = Estimate.missing("it does not vary by itself over enough cells")
     return [
         replace(tests[name], adjusted_p=adjusted.get(name))

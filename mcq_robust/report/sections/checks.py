@@ -1,6 +1,7 @@
 """A gate's decision."""
 
 from mcq_robust.diagnostics.findings import Findings
+from mcq_robust.diagnostics.gate import overall
 from mcq_robust.report.document import Section, Table
 from mcq_robust.report.wording import Names, listed
 
@@ -13,7 +14,7 @@ def section(findings: Findings, names: Names) -> Section:
     sentences = []
     for group in dict.fromkeys(check.group for check in findings.checks):
         own = [check for check in findings.checks if check.group == group]
-        decision = next(word for word in ("fail", "undecided", "pass") if any(check.decision == word for check in own))
+        decision = overall(own)
         reasons = list(dict.fromkeys(check.message for check in own if check.decision == decision))
         said = "it meets every check" if decision == "pass" and len(reasons) > 1 else listed(reasons, 3)
         sentences.append(f"{_WORDS[decision]}: {names.model(group)}: {said}.")

@@ -27,7 +27,7 @@ def mitigations(findings: Findings, names: Names) -> Section:
     sentences = []
     for model in dict.fromkeys(each.key.model for each in found):
         own = [each for each in found if each.key.model == model and each.gain.value is not None]
-        adjusted = holm([each.p_value for each in own]) if own else []
+        adjusted = holm([each.p_value for each in own])
         if helpful := [
             each for each, p in zip(own, adjusted, strict=True) if each.gain.is_above(0) and p <= FAMILY_LEVEL
         ]:
