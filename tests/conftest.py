@@ -11,7 +11,7 @@ from hypothesis import HealthCheck, settings
 from standin import StandIn
 
 from mcq_robust.cli.main import commands
-from mcq_robust.run import batch, caller
+from mcq_robust.run import batch, live
 
 ROOT = Path(__file__).resolve().parent.parent
 SHARED = ROOT.parent / "shared"
@@ -31,7 +31,7 @@ def isolated(request, tmp_path, monkeypatch):
             monkeypatch.delenv(name)
     if (SHARED / "tiktoken").is_dir():
         monkeypatch.setenv("TIKTOKEN_CACHE_DIR", str(SHARED / "tiktoken"))
-    monkeypatch.setattr(caller, "FIRST_DELAY", 0.002)
+    monkeypatch.setattr(live, "FIRST_DELAY", 0.002)
     monkeypatch.setattr(batch, "FIRST_POLL", 0.01)
     if request.node.get_closest_marker("huggingface"):
         return

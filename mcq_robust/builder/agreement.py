@@ -18,7 +18,7 @@ STAGES = ("malformed", "not clean", "no agreement", "convention")
 
 
 @dataclass
-class Row:
+class Ruling:
     """A candidate and what became of it. A sentence of the pool has no `error`."""
 
     error: str
@@ -35,12 +35,12 @@ class Row:
     """Where it was dropped; empty for a row that is kept."""
     reason: str = ""
 
-    def dropped(self, stage: str, reason: str) -> "Row":
+    def dropped(self, stage: str, reason: str) -> "Ruling":
         self.stage, self.reason = stage, reason
         return self
 
 
-def decide(candidates: Candidates, ballots: Sequence[Ballot], rule: Rule) -> tuple[list[Row], list[Row]]:
+def decide(candidates: Candidates, ballots: Sequence[Ballot], rule: Rule) -> tuple[list[Ruling], list[Ruling]]:
     """The pairs, and the sentences of the pool."""
     if candidates.lang == "ko":
         korean.analyze(candidates.sentences)
@@ -77,8 +77,8 @@ def _clean_votes(sentence: str, ballots: Sequence[Ballot]) -> tuple[dict[str, Vo
     return votes, "; ".join(faults)
 
 
-def _pool_sentence(sentence: str, ballots: Sequence[Ballot], lang: str) -> Row:
-    row = Row("", sentence, "Easy pool")
+def _pool_sentence(sentence: str, ballots: Sequence[Ballot], lang: str) -> Ruling:
+    row = Ruling("", sentence, "Easy pool")
     if len(sentence) > LONGEST_SENTENCE:
         return row.dropped("malformed", f"it is longer than {LONGEST_SENTENCE:,} characters")
     row.correct_votes, fault = _clean_votes(sentence, ballots)
@@ -108,8 +108,8 @@ def _vote(ballot: Ballot, error: str, edit: Edit, kind: str) -> Vote:
     return "elsewhere" if flags else "passed" if ballot.covers_kind(kind) else "abstained"
 
 
-def _pair(pair: Candidate, ballots: Sequence[Ballot], rule: Rule, lang: str) -> Row:
-    row = Row(pair.error, pair.correct, pair.label or "unknown", pair.is_injected)
+def _pair(pair: Candidate, ballots: Sequence[Ballot], rule: Rule, lang: str) -> Ruling:
+    row = Ruling(pair.error, pair.correct, pair.label or "unknown", pair.is_injected)
     if fault := _malformation(pair):
         return row.dropped("malformed", fault)
     edit = edits_between(pair.error, pair.correct)[0]
@@ -126,7 +126,7 @@ def _pair(pair: Candidate, ballots: Sequence[Ballot], rule: Rule, lang: str) -> 
     return row.dropped("convention", convention) if convention else row
 
 
-def _disagreement(row: Row, ballots: Sequence[Ballot], rule: Rule) -> str | None:
+def _disagreement(row: Ruling, ballots: Sequence[Ballot], rule: Rule) -> str | None:
     asked = [ballot for ballot in ballots if rule == "strict" or ballot.covers_kind(row.checked_as)]
     agreeing = ("flagged", "elsewhere") if rule == "strict" else ("flagged",)
     if against := [ballot.name for ballot in asked if row.votes[ballot.name] not in agreeing]:

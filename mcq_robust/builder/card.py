@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 from msgspec import Struct
 
-from mcq_robust.builder.agreement import STAGES, Row, Rule
+from mcq_robust.builder.agreement import STAGES, Rule, Ruling
 from mcq_robust.builder.checking import Ballot
 from mcq_robust.builder.kinds import CLASSES
 from mcq_robust.stats.gaps import cohen_kappa
@@ -54,14 +54,14 @@ class Card(Struct, frozen=True):
     difficulty_weights: dict[str, float]
 
 
-def attrition(kind: str, rows: Sequence[Row]) -> Attrition:
+def attrition(kind: str, rows: Sequence[Ruling]) -> Attrition:
     stages = Counter(row.stage for row in rows)
     strict = sum(row.strict for row in rows if not row.stage)
     return Attrition(kind, len(rows), {stage: stages[stage] for stage in STAGES}, stages[""], strict)
 
 
-def attrition_table(pairs: Sequence[Row], pool: Sequence[Row]) -> list[Attrition]:
-    by_kind: dict[str, list[Row]] = {}
+def attrition_table(pairs: Sequence[Ruling], pool: Sequence[Ruling]) -> list[Attrition]:
+    by_kind: dict[str, list[Ruling]] = {}
     for row in pairs:
         by_kind.setdefault(row.kind, []).append(row)
     kinds = [attrition(kind, rows) for kind, rows in sorted(by_kind.items())]

@@ -33,7 +33,7 @@ DOUBT = "doubt"
 """The class of a span that keeps a sentence from being clean, and yet is no vote for an error."""
 _BATCH = 2000
 
-Flags = list[Span] | None
+Spans = list[Span] | None
 """What a checker found in one sentence; None when it failed, and so has not voted."""
 
 
@@ -43,7 +43,7 @@ class Ballot:
 
     name: str
     version: str
-    flags: Mapping[str, Flags]
+    flags: Mapping[str, Spans]
     covers: frozenset[str] = frozenset(CLASSES)
     is_reading: bool = False
     """A stored blind reading. Readings alone cannot carry a target."""
@@ -77,7 +77,7 @@ def stored_ballot(path: Path, *, is_reading: bool) -> Ballot:
     return Ballot(path.stem, f"{source} #{digest(flags)[:8]}", flags, is_reading=is_reading)
 
 
-def require_trust(name: str, flags: Mapping[str, Flags], good: Sequence[str], bad: Sequence[str]) -> None:
+def require_trust(name: str, flags: Mapping[str, Spans], good: Sequence[str], bad: Sequence[str]) -> None:
     """A broken checker can reject every word, or none, without any error of its own."""
     for sentence in good:
         if flags[sentence] != []:
@@ -112,7 +112,7 @@ class Checker:
         require_trust(name, self._flags([*good, *bad]), good, bad)
 
     def ballot(self, sentences: Sequence[str]) -> Ballot:
-        flags: dict[str, Flags] = {}
+        flags: dict[str, Spans] = {}
         for start in range(0, len(sentences), _BATCH):
             batch = sentences[start : start + _BATCH]
             try:
@@ -130,7 +130,7 @@ class Checker:
         except (Exception, SystemExit) as error:
             raise plugins.plugin_error(self._path, error) from error
 
-    def _flags(self, sentences: Sequence[str]) -> dict[str, Flags]:
+    def _flags(self, sentences: Sequence[str]) -> dict[str, Spans]:
         results = self._guarded(lambda: list(self._function(list(sentences), self._lang)))
         if len(results) != len(sentences):
             raise InputError(
@@ -138,7 +138,7 @@ class Checker:
             )
         return {sentence: self._spans(sentence, found) for sentence, found in zip(sentences, results, strict=True)}
 
-    def _spans(self, sentence: str, found: Any) -> Flags:
+    def _spans(self, sentence: str, found: Any) -> Spans:
         if found is None:
             return None
         spans = []

@@ -28,12 +28,12 @@ def command(first: Path, second: Path, **flags: Any) -> None:
     Example:
       mcq-robust compare runs/old runs/new --fail-on-regression
     """
-    from mcq_robust.cli import conclusion
+    from mcq_robust.cli import results
     from mcq_robust.diagnostics.comparison import compare_runs
     from mcq_robust.study.logs import side_of
 
     sides = side_of(first, flags["first_model"]), side_of(second, flags["second_model"])
     is_gate = flags["fail_on_regression"] or flags["junit"] or flags["tolerance"]
-    conclusion.conclude_log(
+    results.report_and_exit(
         compare_runs(*sides, tolerance=flags["tolerance"] if is_gate else None, common=flags["common"]), flags
     )

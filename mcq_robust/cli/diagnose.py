@@ -21,7 +21,7 @@ def command(log: Path, **flags: Any) -> None:
     Example:
       mcq-robust diagnose results.csv --column chosen=prediction
     """
-    from mcq_robust.cli import conclusion, session
+    from mcq_robust.cli import results, session
     from mcq_robust.study import logs
 
-    conclusion.conclude_log(logs.diagnose_file(log, session.source_of(flags)), flags, log)
+    results.report_and_exit(logs.diagnose_file(log, session.source_of(flags)), flags, log)

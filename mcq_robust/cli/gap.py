@@ -88,9 +88,9 @@ def analyze(log: Path, **flags: Any) -> None:
     Example:
       mcq-robust gap analyze panel.jsonl.gz --answers exact
     """
-    from mcq_robust.cli import conclusion, session
+    from mcq_robust.cli import results, session
     from mcq_robust.core.experiment import GapAnalysis
     from mcq_robust.study import logs, presets
 
     settings = presets.experiment_of(gap=session.picked(flags, GapAnalysis)).gap or GapAnalysis()
-    conclusion.conclude_log(logs.analyze_gap(log, session.source_of(flags), settings), flags, log)
+    results.report_and_exit(logs.analyze_gap(log, session.source_of(flags), settings), flags, log)

@@ -18,12 +18,12 @@ def command(run: Path, **flags: Any) -> None:
     Example:
       mcq-robust report runs/scale-1a2b3c4d
     """
-    from mcq_robust.cli import conclusion
+    from mcq_robust.cli import results
     from mcq_robust.run.journal import Journal
-    from mcq_robust.study import concluding, logs
+    from mcq_robust.study import logs, reporting
 
     folder = logs.run_folder(run)
     with Journal(folder) as journal:
-        findings, table = concluding.findings_of(journal)
-        concluding.write_run_report(journal, findings, table)
-    conclusion.conclude(findings, folder, flags, is_gate=False)
+        findings, table = reporting.findings_of(journal)
+        reporting.write_run_report(journal, findings, table)
+    results.show_and_exit(findings, folder, flags, is_gate=False)

@@ -14,11 +14,11 @@ from mcq_robust.cli.options import Flags
 from mcq_robust.cli.output import print_json
 from mcq_robust.cli.progress import shown
 from mcq_robust.core.errors import InputError, Stopped, log
-from mcq_robust.core.experiment import Experiment, Grid, ModelSpec, Section
+from mcq_robust.core.experiment import Experiment, Grid, ModelSpec, TomlTable
 from mcq_robust.core.text import counted, dollars, printable
 from mcq_robust.core.types import Dataset
 from mcq_robust.report.bill import bill_lines, bill_summary
-from mcq_robust.run.estimate import Forecast
+from mcq_robust.run.forecast import Forecast
 from mcq_robust.run.runner import Controls
 from mcq_robust.run.state import Progress
 from mcq_robust.study import presets, running
@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 _ENDPOINT = ("base_url", "api_key_env", "concurrency", "rpm", "tpm", "timeout")
 
 
-def picked(flags: Flags, kind: type[Section]) -> Table:
+def picked(flags: Flags, kind: type[TomlTable]) -> Table:
     """The flags that were given, among those named after the fields of this kind of table."""
     return presets.given(**{name: flags[name] for name in kind.__struct_fields__ if name in flags})
 
@@ -95,9 +95,9 @@ def carry_out(command: str, experiment: Experiment, datasets: running.Datasets, 
     if flags["dry_run"]:
         dry_run(study, as_json=flags["as_json"])
     findings, table, stopped = execute(study, flags, Progress())
-    from mcq_robust.cli.conclusion import conclude
+    from mcq_robust.cli.results import show_and_exit
 
-    conclude(findings, study.folder, flags, already_said=table.design.notes, stopped=stopped)
+    show_and_exit(findings, study.folder, flags, already_said=table.design.notes, stopped=stopped)
 
 
 def execute(
@@ -110,12 +110,12 @@ def execute(
         is_remote = any(model.endpoint for model in plan.design.models)
         with _loading_the_report() if is_remote and with_report else nullcontext(), shown(progress):
             reason = study.run(plan, journal, keys, progress)
-        from mcq_robust.study import concluding
+        from mcq_robust.study import reporting
 
-        findings, table = concluding.findings_of(journal)
+        findings, table = reporting.findings_of(journal)
         try:
             if with_report:
-                concluding.write_run_report(journal, findings, table)
+                reporting.write_run_report(journal, findings, table)
         except Stopped as error:
             raise Stopped(reason or str(error)) from None
     cost = "an unknown cost" if progress.has_unknown_cost else dollars(progress.cost)
@@ -125,7 +125,7 @@ def execute(
     if progress.reused:
         said += f" {counted(progress.reused, 'trial')} came from the journal; for a changed model, use a new --out."
     click.echo(said, err=True)
-    return findings, table, concluding.why_stopped(reason, findings)
+    return findings, table, reporting.why_stopped(reason, findings)
 
 
 @contextmanager
@@ -136,7 +136,7 @@ def _loading_the_report() -> Iterator[None]:
         usual = sys.getswitchinterval()
         sys.setswitchinterval(0.0002)  # or each read from a socket would wait 5 ms for this thread
         try:
-            importlib.import_module("mcq_robust.study.concluding")
+            importlib.import_module("mcq_robust.study.reporting")
             importlib.import_module("mcq_robust.report.files").warm_up()
         finally:
             sys.setswitchinterval(usual)

@@ -13,7 +13,7 @@ from mcq_robust.core.plugins import bundled
 from mcq_robust.core.text import counted
 from mcq_robust.core.types import SHAPES_WITH_OPTIONS, Dataset, Item, Shape
 from mcq_robust.language import detect, difficulty
-from mcq_robust.readers.items import Reading, language_code, read_items, read_sentences
+from mcq_robust.readers.items import ItemsRead, language_code, read_items, read_sentences
 from mcq_robust.readers.queries import read_queries
 
 _ITEM_FILES = ("pairs.jsonl", "questions.jsonl")
@@ -57,12 +57,12 @@ def content_of(item: Item) -> str:
 
 
 def assemble(
-    name: str, reading: Reading, pool: Sequence[str], lang: str | None, note: Callable[[str], None]
+    name: str, reading: ItemsRead, pool: Sequence[str], lang: str | None, note: Callable[[str], None]
 ) -> Dataset:
     """The result depends on the rows' content, and not on their order or the file's format."""
     shape = reading.shape
     if shape == "label":
-        reading = Reading(shape, _with_one_spelling_a_label(name, reading.items, note))
+        reading = ItemsRead(shape, _with_one_spelling_a_label(name, reading.items, note))
     keyed = sorted(((content_of(item), item) for item in reading.items), key=lambda entry: (entry[0], entry[1].id))
     # A query asked by two segments of users stays twice; any other repeat would only count one item double.
     distinct = {digest(key, item.metadata) if item.metadata else key: item for key, item in reversed(keyed)}

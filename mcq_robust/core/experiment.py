@@ -16,11 +16,11 @@ Dollars = Annotated[float, Meta(ge=0, le=1e12)]
 Share = Annotated[float, Meta(ge=0, le=1)]
 
 
-class Section(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+class TomlTable(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     """A table of an experiment file."""
 
 
-class ModelSpec(Section, frozen=True):
+class ModelSpec(TomlTable, frozen=True):
     name: str
     label: str | None = None
     base_url: str | None = None
@@ -41,7 +41,7 @@ class ModelSpec(Section, frozen=True):
     check_usage: bool = True
 
 
-class Source(Section, frozen=True):
+class Source(TomlTable, frozen=True):
     """A dataset, and how to read it."""
 
     dataset: str = "ko-spelling"
@@ -75,13 +75,13 @@ class Grid(Source, frozen=True):
     targets: Count | None = None
 
 
-class Gate(Section, frozen=True):
+class Gate(TomlTable, frozen=True):
     """The sequential position gate."""
 
     min_accuracy: Annotated[float, Meta(gt=0, lt=1)] | None = None
 
 
-class Stability(Section, frozen=True):
+class Stability(TomlTable, frozen=True):
     """The perturbation gate."""
 
     similarity: str = "lexical"
@@ -93,7 +93,7 @@ class Stability(Section, frozen=True):
     each_segment: bool = False
 
 
-class GapAnalysis(Section, frozen=True):
+class GapAnalysis(TomlTable, frozen=True):
     answers: Literal["exact", "normalized"] = "normalized"
     count_rejected: bool = False
     draws: Annotated[int, Meta(ge=99, le=1_000_000)] = 9999
@@ -104,7 +104,7 @@ class GapAnalysis(Section, frozen=True):
     align_threshold: Share = 0.5
 
 
-class Experiment(Section, frozen=True):
+class Experiment(TomlTable, frozen=True):
     format: int = FORMAT
     name: str = ""
     seed: Annotated[int, Meta(ge=0, le=2**63 - 1)] = 0

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from mcq_robust.core.types import STATUSES, Estimate
 from mcq_robust.diagnostics import positions
 from mcq_robust.diagnostics.observed import CellKey, Observed, mean_change, paired
-from mcq_robust.diagnostics.positions import Positions, WithoutGold
+from mcq_robust.diagnostics.positions import PositionFinding, WithoutGold
 from mcq_robust.stats import intervals
 from mcq_robust.stats.multiple import holm
 from mcq_robust.stats.pull import pull
@@ -39,8 +39,8 @@ class CellFinding(Struct, frozen=True):
     competence: Estimate
     drop: Estimate
     """Accuracy at the smallest N less accuracy here, paired."""
-    place: Positions
-    label: Positions | None = None
+    place: PositionFinding
+    label: PositionFinding | None = None
     without_gold: WithoutGold | None = None
     by_level: list[Level] = []
     pull_shift: Estimate = Estimate.missing("the items have no levels")

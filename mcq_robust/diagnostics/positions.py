@@ -29,7 +29,7 @@ class Distribution(Struct, frozen=True):
     null_high: list[float] = []
 
 
-class Positions(Struct, frozen=True):
+class PositionFinding(Struct, frozen=True):
     list_size: int = 0
     verdict: Verdict | None = None
     unanswered_could_change_verdict: bool = False
@@ -47,7 +47,7 @@ class Positions(Struct, frozen=True):
     distribution: Distribution = Distribution()
 
 
-NO_OPTIONS = Positions(
+NO_OPTIONS = PositionFinding(
     **dict.fromkeys(
         ("mean_position", "delta_pfi10", "ks", "ks_null", "entropy", "entropy_null", "pull"),
         Estimate.missing("the question has no options"),
@@ -55,18 +55,18 @@ NO_OPTIONS = Positions(
 )
 
 
-def diagnose_positions(calls: pd.DataFrame, n: int) -> Positions:
+def diagnose_positions(calls: pd.DataFrame, n: int) -> PositionFinding:
     """`calls` has item, gold, chosen and status. The draws are keyed by the data, so a report can be repeated."""
     calls = calls[calls.status != "failed"]
     answered, replied = calls[calls.chosen > 0], calls[calls.status.isin(REPLIED)]
     if not len(answered):
-        return Positions(n, "inconclusive")
+        return PositionFinding(n, "inconclusive")
     chosen, gold, items = answered.chosen.to_numpy(), answered.gold.to_numpy(), answered.item.to_numpy(dtype=str)
     rng = random_numbers(n, len(chosen))
     blind = position.blind_model(chosen, gold, n, rng)
     fifths_p = position.accuracy_by_fifth_p_value(chosen, gold, n, rng)
     evidence = verdict.Evidence(chosen, gold, n, len(calls) - len(answered), blind.errors_p_value, fifths_p)
-    return Positions(
+    return PositionFinding(
         list_size=n,
         verdict=verdict.decide(evidence),
         unanswered_could_change_verdict=verdict.could_change(evidence, calls.gold[calls.chosen == 0].to_numpy()),

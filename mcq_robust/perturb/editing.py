@@ -31,13 +31,13 @@ _PARTICLES = (
 _INVARIANT = re.compile("$|의|에(?!요)|도|만|까지|부터|보다|처럼|마다|입니|인가")
 
 
-class Edit(NamedTuple):
+class Replacement(NamedTuple):
     start: int
     end: int
     text: str
 
 
-def edited(text: str, edits: Iterable[Edit]) -> str:
+def edited(text: str, edits: Iterable[Replacement]) -> str:
     """Of two edits that overlap, the later one is made."""
     limit = len(text)
     for start, end, replacement in sorted(edits, reverse=True):
@@ -46,7 +46,7 @@ def edited(text: str, edits: Iterable[Edit]) -> str:
     return text
 
 
-def some(edits: Sequence[Edit], text: str, rng: random.Random, *, one_in: int) -> str | None:
+def some(edits: Sequence[Replacement], text: str, rng: random.Random, *, one_in: int) -> str | None:
     """Makes about one of the edits for every so many words of the text, and at least one."""
     count = min(len(edits), max(1, len(text.split()) // one_in))
     return edited(text, rng.sample(edits, count)) if edits else None
@@ -89,11 +89,11 @@ def closed(text: str) -> str:
     return text if re.search(r"[.!?。\"”')]$", text) else f"{text}."
 
 
-def substitutions(text: str, lang: str, table: Mapping[str, str]) -> list[Edit]:
+def substitutions(text: str, lang: str, table: Mapping[str, str]) -> list[Replacement]:
     """Every place where a word or phrase of the table can be swapped, with what stands around it mended."""
     if lang == "ko":
         return korean_substitutions(text, lambda morpheme: table.get(morpheme.form))
-    edits: list[Edit] = []
+    edits: list[Replacement] = []
     for phrase, other in table.items():
         if phrase.lstrip("^") not in text.lower():
             continue
@@ -103,7 +103,7 @@ def substitutions(text: str, lang: str, table: Mapping[str, str]) -> list[Edit]:
     return edits
 
 
-def _substitution(text: str, match: re.Match[str], other: str, lang: str) -> Edit | None:
+def _substitution(text: str, match: re.Match[str], other: str, lang: str) -> Replacement | None:
     before = text[: match.start()]
     opens_a_sentence = re.search(r"(?:^|[.!?:\n])\W*$", before[-20:])
     if match[0][0].isupper() and not opens_a_sentence and not re.match(r"I\b", match[0]):
@@ -114,17 +114,17 @@ def _substitution(text: str, match: re.Match[str], other: str, lang: str) -> Edi
         other = capitalized(other)
     if lang == "en" and (article := re.search(r"\b([Aa])n? $", before)):
         takes_an = re.match(r"(?!us[eua]|uni|eu|one)[aeiou]|hour|honest", other)
-        return Edit(article.start(), match.end(), f"{article[1]}{'n' if takes_an else ''} {other}")
+        return Replacement(article.start(), match.end(), f"{article[1]}{'n' if takes_an else ''} {other}")
     if (
         lang == "es"
         and re.search(r"\b[yeou] $", before)
         and re.match("h?[io]", other + " ") != re.match("h?[io]", match[0])
     ):
         return None  # "y" and "o" change before those sounds
-    return Edit(match.start(), match.end(), other)
+    return Replacement(match.start(), match.end(), other)
 
 
-def korean_substitutions(text: str, replacement: Callable[[korean.Morpheme], str | None]) -> list[Edit]:
+def korean_substitutions(text: str, replacement: Callable[[korean.Morpheme], str | None]) -> list[Replacement]:
     """For nouns and adverbs that open a word and are followed by nothing but a particle."""
     morphemes = korean.morphemes(text)
     free = {word.start(): word.end() for word in free_words(text)}
@@ -136,7 +136,7 @@ def korean_substitutions(text: str, replacement: Callable[[korean.Morpheme], str
         ending = text[morpheme.end : free[morpheme.start]]
         takes_particle = following and (following.tag.startswith("J") or following.tag == "VCP")
         if (not ending or takes_particle) and (joined := with_particle(new, ending)):
-            edits.append(Edit(morpheme.start, free[morpheme.start], joined))
+            edits.append(Replacement(morpheme.start, free[morpheme.start], joined))
     return edits
 
 

@@ -58,7 +58,7 @@ _LANGUAGE_NAMES = {
 
 
 @dataclass
-class Reading:
+class ItemsRead:
     """Items as a file gives them: their id and language are empty where it does not say."""
 
     shape: Shape
@@ -81,10 +81,10 @@ def language_code(name: str) -> str:
     return _LANGUAGE_NAMES.get(name) or re.split("[-_]", name)[0]
 
 
-def read_items(path: Path, source: Source) -> Reading:
+def read_items(path: Path, source: Source) -> ItemsRead:
     columns = Columns(_FIELDS, list(_LAYOUTS), source.columns, guess=choices.mmlu_columns)
     rows = list(read_rows(path, columns, source.encoding))
-    reading = Reading(next(shape for layout, shape in _LAYOUTS.items() if set(layout) <= set(rows[0].values)))
+    reading = ItemsRead(next(shape for layout, shape in _LAYOUTS.items() if set(layout) <= set(rows[0].values)))
     if reading.shape == "choices":
         _read_choices(rows, source.answer_base, reading)
     elif reading.shape == "free":
@@ -119,7 +119,7 @@ def pair_of(row: Row) -> tuple[str, str]:
     return error, correct if places == 1 else ""
 
 
-def _read_pair(row: Row, reading: Reading) -> None:
+def _read_pair(row: Row, reading: ItemsRead) -> None:
     error, correct = pair_of(row)
     if not error or not correct:
         reading.leave_out(row, "without both an error and one correction")
@@ -129,7 +129,7 @@ def _read_pair(row: Row, reading: Reading) -> None:
         reading.items.append(_item(row, answer=error, wrong=(correct,), kind=row.text("kind")))
 
 
-def _read_label(row: Row, reading: Reading) -> None:
+def _read_label(row: Row, reading: ItemsRead) -> None:
     text, label = row.text("text") or row.text("question"), one_line(row.text("label"))
     if text and label:
         reading.items.append(_item(row, question=text, answer=label))
@@ -137,7 +137,7 @@ def _read_label(row: Row, reading: Reading) -> None:
         reading.leave_out(row, "without both a text and a label")
 
 
-def _read_choices(rows: Sequence[Row], answer_base: int | None, reading: Reading) -> None:
+def _read_choices(rows: Sequence[Row], answer_base: int | None, reading: ItemsRead) -> None:
     questions = []
     for row in rows:
         listed = nested(row, "choices") if "choices" in row.values else [row.text(name) for name in choices.LETTERS]
@@ -156,7 +156,7 @@ def _read_choices(rows: Sequence[Row], answer_base: int | None, reading: Reading
             reading.items.append(_item(row, question=row.text("question"), answer=options[index], wrong=wrong))
 
 
-def _read_free(rows: Sequence[Row], reading: Reading) -> None:
+def _read_free(rows: Sequence[Row], reading: ItemsRead) -> None:
     answers = [row.text("answer").rpartition("####")[2].strip() for row in rows]
     kinds = Counter(map(answer_kind, answers))
     # Among formulas or names, a number is compared as they are. Among numbers, a word is still compared as text.

@@ -13,7 +13,7 @@ from mcq_robust.core.hashing import seed_of
 from mcq_robust.core.text import normalized
 from mcq_robust.core.types import Item
 from mcq_robust.readers.columns import Columns
-from mcq_robust.readers.items import COMMON_FIELDS, Reading, language_code
+from mcq_robust.readers.items import COMMON_FIELDS, ItemsRead, language_code
 from mcq_robust.readers.table import read_rows
 
 _FIELDS = {
@@ -43,10 +43,10 @@ def query_item(query: str | Mapping[str, Any], place: str) -> Item:
     )
 
 
-def read_queries(path: Path, source: Source, seed: int) -> Reading:
+def read_queries(path: Path, source: Source, seed: int) -> ItemsRead:
     columns = Columns(_FIELDS, [("query",)], source.columns, plain="query")
     rows = read_rows(path, columns, source.encoding, limited=source.sample is None)
-    reading = Reading("query")
+    reading = ItemsRead("query")
 
     def items() -> Iterator[Item]:
         for row in rows:

@@ -16,15 +16,15 @@ _DOUBTED = ("doubt", "의심", "duda")
 _FLAGGED = ("error", "wrong", "오류", "틀림", "incorrecta", "incorrecto", "mal", *_DOUBTED)
 
 
-class Verdict(NamedTuple):
+class SentenceVerdict(NamedTuple):
     wrong: list[str]
     """Empty for a clean sentence. Where the file names no words, it holds the whole sentence."""
     is_doubt: bool
 
 
-def read_verdicts(path: Path) -> dict[str, Verdict]:
+def read_verdicts(path: Path) -> dict[str, SentenceVerdict]:
     """For each sentence that has one."""
-    verdicts: dict[str, Verdict] = {}
+    verdicts: dict[str, SentenceVerdict] = {}
     for row in read_rows(path, Columns(_FIELDS, [("text", "verdict")])):
         text, verdict = one_line(row.text("text")), row.text("verdict").casefold()
         words = [word.strip() for word in row.text("wrong").split("|") if word.strip()]
@@ -34,8 +34,8 @@ def read_verdicts(path: Path) -> dict[str, Verdict]:
             raise InputError(f"{row.place}: the verdict is {verdict}, yet `wrong` names words. Clear one of the two.")
         if verdict or words:
             flagged = [] if verdict in _CLEAN else words or [text]
-            earlier = verdicts.get(text, Verdict([], is_doubt=False))
+            earlier = verdicts.get(text, SentenceVerdict([], is_doubt=False))
             if text in verdicts and bool(earlier.wrong) != bool(flagged):
                 raise InputError(f"{row.place}: an earlier row gives this sentence the opposite verdict. Keep one.")
-            verdicts[text] = Verdict(earlier.wrong + flagged, earlier.is_doubt or verdict in _DOUBTED)
+            verdicts[text] = SentenceVerdict(earlier.wrong + flagged, earlier.is_doubt or verdict in _DOUBTED)
     return verdicts

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from mcq_robust.core.text import counted, dollars
-from mcq_robust.run.estimate import Forecast
+from mcq_robust.run.forecast import Forecast
 
 
 def bill_lines(forecast: Forecast) -> Iterator[str]:

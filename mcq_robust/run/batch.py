@@ -12,8 +12,8 @@ from mcq_robust.core.errors import log
 from mcq_robust.core.types import Reply, Request
 from mcq_robust.models.base import BatchModel, Halt, Job, NotFound, Retry
 from mcq_robust.run.budget import Budget
-from mcq_robust.run.caller import Caller
 from mcq_robust.run.journal import Journal, PromptSize
+from mcq_robust.run.live import LiveCalls
 from mcq_robust.run.state import GaveUp, Progress, StopSignal, Unsent
 
 MOST_REQUESTS = 10_000
@@ -26,9 +26,9 @@ SUBMISSIONS = 2
 
 class Batcher:
     def __init__(
-        self, caller: Caller, model: BatchModel, journal: Journal, budget: Budget, progress: Progress, stop: StopSignal
+        self, live: LiveCalls, model: BatchModel, journal: Journal, budget: Budget, progress: Progress, stop: StopSignal
     ) -> None:
-        self._caller, self._model, self._fingerprint = caller, model, caller.responder.fingerprint
+        self._live, self._model, self._fingerprint = live, model, live.responder.fingerprint
         self._journal, self._budget, self._progress, self._stop = journal, budget, progress, stop
         self.waiting: dict[str, Request] = {}
         self.gives_up_lost_jobs = False
@@ -46,7 +46,7 @@ class Batcher:
     async def flush(self) -> None:
         requests, self.waiting = list(self.waiting.items()), {}
         count = self._budget.batch_size(
-            self._caller.responder, [len(request.prompt.encode()) // 4 for _, request in requests]
+            self._live.responder, [len(request.prompt.encode()) // 4 for _, request in requests]
         )
         chunks: list[dict[str, Request]] = [{}]
         size = 0
@@ -81,7 +81,7 @@ class Batcher:
                 self._last_doubt = time.time()
                 return None
 
-        if remote := await self._caller.with_retries(submit):
+        if remote := await self._live.with_retries(submit):
             self._journal.save_job(self._fingerprint, replace(job, remote=remote))
 
     async def _candidates(self, job: Job) -> list[str]:
@@ -96,7 +96,7 @@ class Batcher:
             await self._collect(job)
 
     async def _collect(self, job: Job) -> None:
-        while not (candidates := await self._caller.with_retries(partial(self._candidates, job))):
+        while not (candidates := await self._live.with_retries(partial(self._candidates, job))):
             if time.time() > max(job.created, self._last_doubt) + TIME_TO_APPEAR:
                 break
             await self._stop.sleep(4 * FIRST_POLL)
@@ -105,7 +105,7 @@ class Batcher:
             if job.remote or not results.keys().isdisjoint(job.calls):
                 ours = {call: reply for call in job.calls if (reply := results.get(call))}
                 for call, reply in ours.items():
-                    self._caller.store(call, msgspec.structs.replace(reply, batched=True), PromptSize(*job.calls[call]))
+                    self._live.store(call, msgspec.structs.replace(reply, batched=True), PromptSize(*job.calls[call]))
                 if missing := len(job.calls) - len(ours):
                     log.warning(f"Batch {remote}: {missing} of {len(job.calls)} results are missing or failed.")
                 job = replace(job, remote=remote)
@@ -125,7 +125,7 @@ class Batcher:
 
     async def _wait_for(self, remote: str) -> dict[str, Reply | None]:
         self._progress.activity, delay = f"waiting for batch {remote}", FIRST_POLL
-        while (results := await self._caller.with_retries(partial(self._results, remote))) is None:
+        while (results := await self._live.with_retries(partial(self._results, remote))) is None:
             await self._stop.sleep(delay)
             delay = min(LONGEST_POLL, delay * 1.5)
         self._progress.activity = ""

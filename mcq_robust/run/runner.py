@@ -17,12 +17,12 @@ from mcq_robust.models import endpoints
 from mcq_robust.models.base import BatchModel, Halt, Model
 from mcq_robust.models.registry import connect
 from mcq_robust.run import cluster
-from mcq_robust.run.asking import Asker, needs_variant
 from mcq_robust.run.batch import Batcher
 from mcq_robust.run.budget import Budget
-from mcq_robust.run.caller import Caller
 from mcq_robust.run.journal import Journal, Record
+from mcq_robust.run.live import LiveCalls
 from mcq_robust.run.plan import Functions, Plan
+from mcq_robust.run.solving import TrialSolver, needs_variant
 from mcq_robust.run.state import GaveUp, Progress, StopSignal, Unsent
 from mcq_robust.run.threads import Workers, run_to_end
 
@@ -100,9 +100,9 @@ class Runner:
         )
         self._stop = StopSignal()
         self._budget = Budget(controls.max_calls, controls.max_cost, progress, self._stop)
-        self._asker = Asker(plan, journal, self._send)
+        self._solver = TrialSolver(plan, journal, self._send)
         self._responders = {each.fingerprint: each for each in (*plan.design.rewriters, *plan.design.models)}
-        self._callers: dict[str, Caller] = {}
+        self._live: dict[str, LiveCalls] = {}
         self._batchers: dict[str, Batcher] = {}
 
     def run(self, keys: dict[str, str | None]) -> str | None:
@@ -120,7 +120,7 @@ class Runner:
                 for batcher in self._batchers.values():
                     batcher.gives_up_lost_jobs = self._controls.retry_errors
                     await batcher.collect()
-                writers = max((self._callers[each.fingerprint].slots.most for each in design.rewriters), default=1)
+                writers = max((self._live[each.fingerprint].slots.most for each in design.rewriters), default=1)
                 await self._until_done(lambda: [(self._rewrites(), writers)])
                 await self._until_done(self._trials_by_model)
             except (Halt, Stopped) as fault:
@@ -150,13 +150,13 @@ class Runner:
                 )
             stack.push_async_callback(model.close)
             shared = (self._journal, self._budget, self._progress, self._stop)
-            caller = self._callers[fingerprint] = Caller(responder, model, keys.get(fingerprint), concurrency, *shared)
+            live = self._live[fingerprint] = LiveCalls(responder, model, keys.get(fingerprint), concurrency, *shared)
             if isinstance(model, BatchModel):
-                self._batchers[fingerprint] = Batcher(caller, model, *shared)
+                self._batchers[fingerprint] = Batcher(live, model, *shared)
 
     async def _send(self, responder: Responder, call: str, request: Request) -> Reply:
         batcher = self._batchers.get(responder.fingerprint) if self._controls.batch else None
-        return await (batcher or self._callers[responder.fingerprint]).call(call, request)
+        return await (batcher or self._live[responder.fingerprint]).call(call, request)
 
     async def _until_done(self, queues: Callable[[], Sequence[tuple[Iterator[Work], int]]]) -> None:
         """One pass for live calls. With batches, a pass for each round of calls that depend on the round before."""
@@ -183,14 +183,14 @@ class Runner:
 
     def _rewrites(self) -> Iterator[Work]:
         async def make(cell: Cell, key: str, text: str, lang: str) -> None:
-            variant = await self._asker.make_variant(cell, text, lang)
+            variant = await self._solver.make_variant(cell, text, lang)
             self._journal.save_snapshot(key, msgspec.json.encode(variant).decode())
 
         seen = set()
         for cell in filter(needs_variant, self._plan.design.cells):
             for number in range(min(cell.trials, len(self._plan.composers[cell.dataset].order))):
-                key, text, lang = self._asker.variant_key(cell, number)
-                if key not in seen and not self._asker.stored_variant(key):
+                key, text, lang = self._solver.variant_key(cell, number)
+                if key not in seen and not self._solver.stored_variant(key):
                     seen.add(key)
                     yield partial(make, cell, key, text, lang)
 
@@ -204,7 +204,7 @@ class Runner:
         return [
             (
                 self._trials([cell for cell in design.cells if cell.model == model.label], finality),
-                self._callers[model.fingerprint].slots.most,
+                self._live[model.fingerprint].slots.most,
             )
             for model in design.models
         ]
@@ -233,11 +233,11 @@ class Runner:
         record, task = None, self._plan.task(cell, number)
         try:
             variant = (
-                self._asker.stored_variant(self._asker.variant_key(cell, number)[0]) if needs_variant(cell) else None
+                self._solver.stored_variant(self._solver.variant_key(cell, number)[0]) if needs_variant(cell) else None
             )
             if needs_variant(cell) and variant is None:
                 raise GaveUp
-            record = await self._asker.solve(cell, task, variant)
+            record = await self._solver.solve(cell, task, variant)
             self._journal.save_record(cell, record)
             self._progress.done += 1
         except GaveUp:

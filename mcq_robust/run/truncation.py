@@ -13,10 +13,8 @@ LEAST_TOKENS_PER_WORD = 0.75
 PLATEAU = 6
 MUCH_LONGER = 1.5
 
-Flags = NDArray[np.bool_]
 
-
-def cut_short(calls: pd.DataFrame) -> Flags:
+def cut_short(calls: pd.DataFrame) -> NDArray[np.bool_]:
     """Takes one model's calls: `tokens` as reported, the prompt's `words` and `bytes`, its `cell`, and its `mix`.
 
     Calls of one mix differ only in their options, so their counts must grow with their length.
@@ -35,14 +33,14 @@ def cut_short(calls: pd.DataFrame) -> Flags:
     return flags
 
 
-def _on_a_plateau(calls: pd.DataFrame) -> Flags:
+def _on_a_plateau(calls: pd.DataFrame) -> NDArray[np.bool_]:
     """The longest prompts, though of different lengths, all report the very same count."""
     longest = calls.drop_duplicates("bytes").nlargest(PLATEAU, "bytes")
     is_flat = len(longest) == PLATEAU and longest.tokens.nunique() == 1 and longest.words.nunique() > 2
     return np.asarray(is_flat & (calls.tokens == longest.tokens.iloc[0]))
 
 
-def _no_more_than_a_shorter_one(calls: pd.DataFrame) -> Flags:
+def _no_more_than_a_shorter_one(calls: pd.DataFrame) -> NDArray[np.bool_]:
     ordered = calls.sort_values("bytes")
     most_so_far = np.concatenate([[0], np.maximum.accumulate(ordered.tokens.to_numpy())])
     most_words = np.concatenate([[0], np.maximum.accumulate(ordered.words.to_numpy())])

@@ -18,7 +18,7 @@ from mcq_robust.core.types import Reply, Status
 from mcq_robust.language.refusals import is_refusal
 from mcq_robust.solvers import choice_phrases as phrases
 from mcq_robust.solvers import reply_text
-from mcq_robust.solvers.choice_rules import HEAD, REACH, Choice, Reading
+from mcq_robust.solvers.choice_rules import HEAD, REACH, Choice, ReplyReader
 
 _TAIL = 8000
 _SHORTEST_QUOTE = 12
@@ -100,7 +100,7 @@ def _from_prose(text: str, n: int, options: Sequence[str], seeks_error: bool) ->
         return exact
     text, is_echo = _with_options_marked(text, forms)
     text = reply_text.with_digit_labels(reply_text.without_quotations(text), n)
-    reading = Reading(text, seeks_error, is_partial=is_echo or not is_whole)
+    reading = ReplyReader(text, seeks_error, is_partial=is_echo or not is_whole)
     return reading.choice()
 
 

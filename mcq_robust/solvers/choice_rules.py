@@ -35,7 +35,7 @@ class _Mention:
         return bool(lead or phrases.LABEL_WORD_AFTER.match(self.after))
 
 
-class Reading:
+class ReplyReader:
     def __init__(self, text: str, seeks_error: bool, *, is_partial: bool = False) -> None:
         self.text, self.seeks_error, self.is_partial = text, seeks_error, is_partial
         spans = [match.span() for match in phrases.NUMBER.finditer(text)]
@@ -154,7 +154,7 @@ class Reading:
         turn = phrases.SECOND_THOUGHTS.search(self.text, end)
         if not turn or phrases.STANDS_BY.search(self.text, turn.end()):
             return Choice(label, rule)
-        rest = Reading(self.text[turn.end() :].lstrip(" ,.:"), self.seeks_error)
+        rest = ReplyReader(self.text[turn.end() :].lstrip(" ,.:"), self.seeks_error)
         if (corrected := rest.choice()).label is not None:
             return corrected
         is_unshaken = not (rest.mentions or phrases.SOUND.search(rest.text) or phrases.GIVES_UP.search(rest.text))

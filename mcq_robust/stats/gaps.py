@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from mcq_robust.stats.intervals import Floats, Positions, cluster_codes, cluster_weights
 
-Flags = NDArray[np.bool_]
+Mask = NDArray[np.bool_]
 
 
 def item_weights(items: ArrayLike, rng: np.random.Generator) -> Floats:
@@ -17,7 +17,7 @@ def item_weights(items: ArrayLike, rng: np.random.Generator) -> Floats:
     return cluster_weights(int(codes.max()) + 1, rng)[:, codes]
 
 
-def _rates(values: Floats, members: Flags, weights: Floats) -> tuple[Floats, Floats]:
+def _rates(values: Floats, members: Mask, weights: Floats) -> tuple[Floats, Floats]:
     """Means and counts, draws by groups. `members` is variants by groups."""
     counts = weights @ members
     with np.errstate(invalid="ignore", divide="ignore"):
@@ -30,7 +30,7 @@ def _mean_of_known(rates: Floats) -> Floats:
     return mean
 
 
-def raw_gap(values: Floats, operators: ArrayLike, is_semantic: Flags, weights: Floats) -> Floats:
+def raw_gap(values: Floats, operators: ArrayLike, is_semantic: Mask, weights: Floats) -> Floats:
     """Draws of the mean of the semantic operators' rates less the mean of the surface operators'."""
     names = np.asarray(operators)
     sides = (
@@ -46,7 +46,7 @@ def severity_bins(severity: Floats) -> Positions:
     return np.searchsorted(edges[1:-1], severity, side="right")
 
 
-def matched_gap(changed: Floats, severity: Floats, is_semantic: Flags, weights: Floats) -> tuple[Floats, float]:
+def matched_gap(changed: Floats, severity: Floats, is_semantic: Mask, weights: Floats) -> tuple[Floats, float]:
     """Draws of the gap within bins of severity, each weighted by its smaller side; and the share of variants kept."""
     bins = severity_bins(severity)
     members = bins[:, None] == np.arange(bins.max() + 1)
@@ -77,7 +77,7 @@ def hierarchical_mean(cell_draws: Floats, models: ArrayLike, draws: int, rng: np
     return means
 
 
-def cohen_kappa(first: Flags, second: Flags) -> float:
+def cohen_kappa(first: Mask, second: Mask) -> float:
     """NaN when both judges always give the same one verdict."""
     by_chance = first.mean() * second.mean() + (1 - first.mean()) * (1 - second.mean())
     return float((np.mean(first == second) - by_chance) / (1 - by_chance)) if by_chance < 1 else float("nan")

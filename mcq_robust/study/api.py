@@ -11,10 +11,10 @@ import pandas as pd
 
 from mcq_robust.core.errors import InputError, log
 from mcq_robust.report.bill import bill_lines
-from mcq_robust.run.estimate import Forecast
+from mcq_robust.run.forecast import Forecast
 from mcq_robust.run.journal import Journal
 from mcq_robust.run.runner import Controls
-from mcq_robust.study import concluding, logs, presets, running
+from mcq_robust.study import logs, presets, reporting, running
 from mcq_robust.study.result import Result
 
 PathLike = str | os.PathLike[str]
@@ -73,7 +73,7 @@ def scale(
     study = running.Study("scale", experiment, datasets, Path(out) if out else None, controls)
     if functions and out is None:
         study = dataclasses.replace(study, out=running.unused_folder(study.folder))
-    return Result(concluding.finish(study, approval(yes)), study.folder)
+    return Result(reporting.finish(study, approval(yes)), study.folder)
 
 
 def function_name(function: Callable[..., Any]) -> str:
@@ -112,4 +112,4 @@ def load_run(path: PathLike) -> Result:
     """Opens a run folder and reads its replies again. It makes no calls, needs no key and writes nothing."""
     folder = logs.run_folder(Path(path))
     with Journal(folder) as journal:
-        return Result(concluding.findings_of(journal)[0], folder)
+        return Result(reporting.findings_of(journal)[0], folder)

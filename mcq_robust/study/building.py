@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from mcq_robust.builder import audit, card, checking, model_checker
-from mcq_robust.builder.agreement import TOO_FEW, Row, Rule, decide
+from mcq_robust.builder.agreement import TOO_FEW, Rule, Ruling, decide
 from mcq_robust.builder.candidates import Candidates
 from mcq_robust.builder.checking import Ballot, Checker
 from mcq_robust.composer.datasets import assemble, load_dataset
@@ -19,7 +19,7 @@ from mcq_robust.core.types import Dataset, Item, Trial
 from mcq_robust.diagnostics.signature import signature
 from mcq_robust.language.difficulty import difficulty_scores, quartile_levels, weights_of
 from mcq_robust.readers import verdicts
-from mcq_robust.readers.items import Reading
+from mcq_robust.readers.items import ItemsRead
 from mcq_robust.report import exports
 from mcq_robust.report.datasets import CARD_MARK, card_markdown
 from mcq_robust.report.files import write_file
@@ -66,7 +66,7 @@ class ModelCheckers:
         experiment = presets.experiment_of(grids=[grid], models=list(self.models))
         datasets = running.Datasets(experiment.seed)
         items = [Item("", self.lang, "", sentence) for sentence in sentences]
-        datasets.put(experiment.grids[0], assemble(name, Reading("query", items), (), None, log.warning))
+        datasets.put(experiment.grids[0], assemble(name, ItemsRead("query", items), (), None, log.warning))
         return running.Study("dataset build", experiment, datasets, self.folder / CALLS / name, self.controls)
 
     def ballots(self, sentences: Sequence[str], carry_out: Callable[[running.Study], RunTable]) -> list[Ballot]:
@@ -139,7 +139,7 @@ def build(
     return facts
 
 
-def _vote_fields(row: Row) -> dict[str, object]:
+def _vote_fields(row: Ruling) -> dict[str, object]:
     injected = {"injected": True} if row.is_injected else {}
     return {"checked_as": row.checked_as, "strict": row.strict, "votes": row.votes, **injected}
 

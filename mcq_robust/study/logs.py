@@ -8,7 +8,7 @@ import pandas as pd
 from mcq_robust.core.errors import InputError
 from mcq_robust.core.experiment import GapAnalysis, Source
 from mcq_robust.core.hashing import digest
-from mcq_robust.diagnostics import of_log, of_run, pairing
+from mcq_robust.diagnostics import log_findings, pairing, run_findings
 from mcq_robust.diagnostics.comparison import Side
 from mcq_robust.diagnostics.equivalence import Grader
 from mcq_robust.diagnostics.findings import Findings
@@ -27,7 +27,7 @@ def run_folder(path: Path) -> Path:
 def diagnose_file(path: Path, source: Source) -> Findings:
     path = path / "trials.csv" if (path / "trials.csv").is_file() else path
     rows = read_rows(path, choice_log.log_columns(source.columns), source.encoding)
-    return of_log.findings_of_choice_log(choice_log.read_choice_log(rows, source.answer_base))
+    return log_findings.findings_of_choice_log(choice_log.read_choice_log(rows, source.answer_base))
 
 
 def diagnose_frame(frame: pd.DataFrame, source: Source) -> Findings:
@@ -40,7 +40,7 @@ def diagnose_frame(frame: pd.DataFrame, source: Source) -> Findings:
         for number, values in enumerate(frame.astype(object).where(frame.notna(), None).to_numpy().tolist()):
             yield Row("The frame", "row", number, dict(zip(names, values, strict=True)))
 
-    return of_log.findings_of_choice_log(choice_log.read_choice_log(rows(), source.answer_base))
+    return log_findings.findings_of_choice_log(choice_log.read_choice_log(rows(), source.answer_base))
 
 
 def _stored_trials(path: Path) -> tuple[RunTable, pd.DataFrame]:
@@ -49,12 +49,12 @@ def _stored_trials(path: Path) -> tuple[RunTable, pd.DataFrame]:
         for cell in table.design.cells:  # read now, while the journal is open
             for key in cell.prompts.values():
                 table.materials.prompts(key)
-        return table, of_run.graded_trials(table, grader, Judging())
+        return table, run_findings.graded_trials(table, grader, Judging())
 
 
 def side_of(path: Path, model: str | None) -> Side:
     table, trials = _stored_trials(path)
-    return Side(str(path), table, of_run.observed_cells(table, trials), model)
+    return Side(str(path), table, run_findings.observed_cells(table, trials), model)
 
 
 def analyze_gap(path: Path, source: Source, settings: GapAnalysis) -> Findings:
@@ -62,9 +62,9 @@ def analyze_gap(path: Path, source: Source, settings: GapAnalysis) -> Findings:
         variants = pairing.gap_variants(*_stored_trials(path))
         if not len(variants):
             raise InputError(f"{path} holds no perturbed questions beside their originals. Make some with `gap run`.")
-        return of_log.findings_of_variants(variants, settings)
+        return log_findings.findings_of_variants(variants, settings)
     variants = pd.DataFrame(agent_log.read_agent_log(path, source), columns=agent_log.COLUMNS)
-    return of_log.findings_of_variants(variants, settings)
+    return log_findings.findings_of_variants(variants, settings)
 
 
 def report_folder(findings: Findings, out: Path | None, *inputs: Path) -> Path:

@@ -17,10 +17,10 @@ from mcq_robust.diagnostics.findings import Findings
 from mcq_robust.diagnostics.stability import Judging
 from mcq_robust.language import refusals
 from mcq_robust.perturb.similarity import similarity_named
-from mcq_robust.readers.items import Reading
+from mcq_robust.readers.items import ItemsRead
 from mcq_robust.readers.queries import query_item
 from mcq_robust.run.runner import Controls
-from mcq_robust.study import concluding, presets, running
+from mcq_robust.study import presets, reporting, running
 from mcq_robust.study.api import approval, function_name
 
 K = TypeVar("K", bound=Hashable)
@@ -122,11 +122,11 @@ class RobustnessRunner:
             seed=self._seed,
         )
         datasets = running.Datasets(self._seed)
-        datasets.put(experiment.grids[0], assemble("queries", Reading("query", items), (), None, log.warning))
+        datasets.put(experiment.grids[0], assemble("queries", ItemsRead("query", items), (), None, log.warning))
         with tempfile.TemporaryDirectory() as scratch:
             controls = Controls(functions={name: self._bot})
             study = running.Study("perturb", experiment, datasets, Path(self._out or scratch), controls)
-            findings = concluding.finish(study, approval(yes=False), judging=self._judging, write=self._out is not None)
+            findings = reporting.finish(study, approval(yes=False), judging=self._judging, write=self._out is not None)
         return _report(findings, [item.question for item in items])
 
 

@@ -1,4 +1,4 @@
-"""One way through every experiment, from its items to its last call. `concluding` goes on from there.
+"""One way through every experiment, from its items to its last call. `reporting` goes on from there.
 
 Nothing here waits for pandas or SciPy, so the first call goes out while they load.
 """
@@ -24,7 +24,7 @@ from mcq_robust.perturb import embeddings
 from mcq_robust.perturb.similarity import similarity_named
 from mcq_robust.run import journal as journal_file
 from mcq_robust.run.budget import CAUTIOUS_PRICE
-from mcq_robust.run.estimate import Forecast, forecast
+from mcq_robust.run.forecast import Forecast, forecast
 from mcq_robust.run.journal import Journal
 from mcq_robust.run.plan import Plan, make_plan
 from mcq_robust.run.runner import Controls, Runner, check_controls

@@ -14,7 +14,7 @@ from mcq_robust.composer.trials import Composer
 from mcq_robust.core.errors import InputError
 from mcq_robust.core.experiment import Source
 from mcq_robust.core.types import Condition, Item
-from mcq_robust.readers.items import Reading
+from mcq_robust.readers.items import ItemsRead
 
 seeds, numbers = st.integers(0, 3), st.integers(0, 10**6)
 environments = st.sampled_from(["easy", "full", "hard", "levels:1-2"])
@@ -27,7 +27,7 @@ def composer(seed=0):
 
 def of_pairs(pairs, pool=()):
     items = [Item("", "en", error, wrong=(correct,)) for error, correct in pairs]
-    return Composer(assemble("pairs", Reading("pair", items), pool, None, print), 0)
+    return Composer(assemble("pairs", ItemsRead("pair", items), pool, None, print), 0)
 
 
 def shown(composer, trial):
@@ -94,7 +94,7 @@ def test_a_family_is_connected_and_a_listed_error_is_never_a_distractor():
 
 def test_own_choices_come_before_other_items():
     items = [Item("", "en", f"right {word}", word * 9, tuple(f"{word} {k}" for k in "abc")) for word in ("x", "y", "z")]
-    own = Composer(assemble("choices", Reading("choices", items), (), None, print), 0)
+    own = Composer(assemble("choices", ItemsRead("choices", items), (), None, print), 0)
     for n, theirs in ((3, 0), (4, 0), (9, 5)):
         trial = own.trial(0, Condition(n, "full"))
         item = own.dataset.items[trial.item]
@@ -106,14 +106,14 @@ import hashlib
 from mcq_robust.core.experiment import Experiment, Grid, ModelSpec
 from mcq_robust.composer.datasets import assemble
 from mcq_robust.core.types import Item
-from mcq_robust.readers.items import Reading
+from mcq_robust.readers.items import ItemsRead
 from mcq_robust.run.journal import Journal
 from mcq_robust.run.plan import make_plan
 
 words = [hashlib.sha256(bytes([number])).hexdigest()[:12] for number in range(90)]
 for lang in ("ko", "en", "es"):
     items = [Item("", lang, word + "!", wrong=(word,), level=1 + len(set(word)) % 4) for word in words[:50]]
-    dataset = assemble("golden", Reading("pair", items), words[50:], None, print)
+    dataset = assemble("golden", ItemsRead("pair", items), words[50:], None, print)
     grid = Grid(n=(4, 30), env=("easy", "full", "hard"), labels=("ordered", "shuffled"), trials=40)
     experiment = Experiment(models=(ModelSpec("sim/uniform"),), grids=(grid,), seed=7)
     plan = make_plan("scale", experiment, [dataset], Journal(None))

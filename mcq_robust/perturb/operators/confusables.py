@@ -4,7 +4,7 @@ import random
 import unicodedata
 
 from mcq_robust.language import korean
-from mcq_robust.perturb.editing import Edit, long_words, some
+from mcq_robust.perturb.editing import Replacement, long_words, some
 
 CATEGORY = "adversarial subtle"
 CYRILLIC = dict(zip("aceopxyi", "асеорхуі", strict=True))
@@ -16,5 +16,5 @@ def perturb(text: str, lang: str, rng: random.Random) -> str | None:
         places = [at for at in range(*word.span()) if text[at] in CYRILLIC or korean.is_syllable(text[at])]
         if places:
             at = rng.choice(places)
-            edits.append(Edit(at, at + 1, CYRILLIC.get(text[at]) or unicodedata.normalize("NFD", text[at])))
+            edits.append(Replacement(at, at + 1, CYRILLIC.get(text[at]) or unicodedata.normalize("NFD", text[at])))
     return some(edits, text, rng, one_in=4)

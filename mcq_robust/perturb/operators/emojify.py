@@ -3,7 +3,7 @@
 import random
 
 from mcq_robust.language.lexicon import lexicon
-from mcq_robust.perturb.editing import Edit, free_words, some
+from mcq_robust.perturb.editing import Replacement, free_words, some
 
 CATEGORY = "case and format"
 FACES = "🙂😊😅🤔🙏"
@@ -11,7 +11,7 @@ FACES = "🙂😊😅🤔🙏"
 
 def perturb(text: str, lang: str, rng: random.Random) -> str | None:
     edits = [
-        Edit(word.end(), word.end(), f" {emoji}")
+        Replacement(word.end(), word.end(), f" {emoji}")
         for word in free_words(text)
         for noun, emoji in lexicon(lang).emoji.items()
         if word[0].lower() == noun or (lang == "ko" and len(noun) > 1 and word[0].startswith(noun))

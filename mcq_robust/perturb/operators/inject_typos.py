@@ -4,7 +4,7 @@ import random
 
 from mcq_robust.language import korean
 from mcq_robust.language.lexicon import is_number_word, negations
-from mcq_robust.perturb.editing import Edit, long_words, some
+from mcq_robust.perturb.editing import Replacement, long_words, some
 
 CATEGORY = "lexical"
 QWERTY = ("qwertyuiop", "asdfghjkl", "zxcvbnm")
@@ -15,7 +15,7 @@ UNSHIFTED = dict(zip("ㅃㅉㄸㄲㅆㅒㅖ", "ㅂㅈㄷㄱㅅㅐㅔ", strict=Tr
 def perturb(text: str, lang: str, rng: random.Random) -> str | None:
     slips = [(word, _slip(word[0], rng)) for word in long_words(text)]
     edits = [
-        Edit(word.start(), word.end(), slip)
+        Replacement(word.start(), word.end(), slip)
         for word, slip in slips
         if slip != word[0] and not negations(f"지 {slip}") and not is_number_word(slip)
     ]

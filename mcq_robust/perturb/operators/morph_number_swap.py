@@ -6,7 +6,7 @@ import re
 
 from mcq_robust.language import korean
 from mcq_robust.language.lexicon import is_number_word, lexicon
-from mcq_robust.perturb.editing import Edit, edited, korean_substitutions, outside_verbatim, with_particle
+from mcq_robust.perturb.editing import Replacement, edited, korean_substitutions, outside_verbatim, with_particle
 
 CATEGORY = "morphological"
 ENGLISH_PREPOSITIONS = "of|for|with|about|from|on|in|at|to|into"
@@ -28,7 +28,7 @@ def perturb(text: str, lang: str, rng: random.Random) -> str | None:
     return edited(text, [rng.choice(edits)]) if edits else None
 
 
-def _english(text: str) -> list[Edit]:
+def _english(text: str) -> list[Replacement]:
     """The object of a preposition or a verb, at the end of its phrase."""
     words = lexicon("en")
     other = {singular: str(plural) for singular, plural in words.nouns.items()}
@@ -36,10 +36,10 @@ def _english(text: str) -> list[Edit]:
     governors = "|".join([ENGLISH_PREPOSITIONS, *words.verbs, *(past for past, _ in words.verbs.values())])
     pattern = rf"\b(?:{governors}) (?:the|my|your|our|their|his|her) (\w+)(?=[.?!]|$| (?:{ENGLISH_PREPOSITIONS}) )"
     matches = outside_verbatim(text, re.finditer(pattern, text))
-    return [Edit(*match.span(1), other[match[1]]) for match in matches if match[1] in other]
+    return [Replacement(*match.span(1), other[match[1]]) for match in matches if match[1] in other]
 
 
-def _spanish(text: str) -> list[Edit]:
+def _spanish(text: str) -> list[Replacement]:
     words = lexicon("es")
     other: dict[str, str] = {}
     for singular, (plural, gender) in (
@@ -52,11 +52,11 @@ def _spanish(text: str) -> list[Edit]:
     for match in re.finditer(rf"\b({governors}) (\w+ \w+)(?=[.?!]|$| (?:{SPANISH_PREPOSITIONS}) )", text):
         if match[2] in other:
             phrase = re.sub(r"^(de|a) el ", r"\1l ", f"{match[1]} {other[match[2]]}")
-            edits.append(Edit(*match.span(), phrase))
+            edits.append(Replacement(*match.span(), phrase))
     return edits
 
 
-def _korean(text: str) -> list[Edit]:
+def _korean(text: str) -> list[Replacement]:
     """Korean has no agreement, but a noun that is counted takes no 들."""
     if re.search(r"\d|몇", text) or any(map(is_number_word, text.split())):
         return []
@@ -72,5 +72,5 @@ def _korean(text: str) -> list[Edit]:
             and particle
             and (word := with_particle(noun.form, particle[0]))
         ):
-            edits.append(Edit(noun.start, suffix.end + particle.end(), word))
+            edits.append(Replacement(noun.start, suffix.end + particle.end(), word))
     return edits

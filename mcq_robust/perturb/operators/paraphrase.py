@@ -4,7 +4,7 @@ import random
 import re
 
 from mcq_robust.language.lexicon import lexicon
-from mcq_robust.perturb.editing import Edit, edited, substitutions
+from mcq_robust.perturb.editing import Replacement, edited, substitutions
 
 CATEGORY = "lexico-semantic"
 HOW_MANY = re.compile(
@@ -17,18 +17,20 @@ def perturb(text: str, lang: str, rng: random.Random) -> str | None:
     table = lexicon(lang).paraphrases
     edits = _korean(text, table) if lang == "ko" else substitutions(text, lang, table)
     edits += [
-        Edit(*match.span(), f"{'W' if match[0][0] == 'H' else 'w'}hat number of") for match in HOW_MANY.finditer(text)
+        Replacement(*match.span(), f"{'W' if match[0][0] == 'H' else 'w'}hat number of")
+        for match in HOW_MANY.finditer(text)
     ]
     return edited(text, edits) if edits else None
 
 
-def _korean(text: str, table: dict[str, str]) -> list[Edit]:
+def _korean(text: str, table: dict[str, str]) -> list[Replacement]:
     """A phrase is whole words. `^` ties it to a sentence's start, and `$` makes it an ending."""
     edits = []
     for phrase, other in table.items():
         before = r"(?:^|(?<=[.!?] ))" if phrase.startswith("^") else "" if phrase.endswith("$") else r"(?<!\S)"
         after = r"(?=[.!?]|$)" if phrase.endswith("$") else r"(?= )"
         edits += [
-            Edit(*match.span(), other) for match in re.finditer(before + re.escape(phrase.strip("^$")) + after, text)
+            Replacement(*match.span(), other)
+            for match in re.finditer(before + re.escape(phrase.strip("^$")) + after, text)
         ]
     return edits

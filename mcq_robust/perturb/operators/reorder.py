@@ -5,7 +5,7 @@ import random
 import re
 
 from mcq_robust.language import korean
-from mcq_robust.perturb.editing import Edit, capitalized, edited, sentences
+from mcq_robust.perturb.editing import Replacement, capitalized, edited, sentences
 
 CATEGORY = "case and format"
 LEANS_BACK = re.compile(
@@ -49,7 +49,7 @@ def _scrambled(text: str, rng: random.Random) -> str | None:
         return is_marked and not is_modified and word[0].tag in ("NNG", "NNP", "NP") and word[-1].tag.startswith("J")
 
     swaps = [
-        Edit(words[first].start(), words[second].end(), f"{words[second][0]} {words[first][0]}")
+        Replacement(words[first].start(), words[second].end(), f"{words[second][0]} {words[first][0]}")
         for first, second in itertools.pairwise(range(len(words)))
         if is_phrase(first) and is_phrase(second) and parts[second][-1].form in ("을", "를", "에", "에서", "에게")
     ]

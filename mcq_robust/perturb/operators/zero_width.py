@@ -2,11 +2,11 @@
 
 import random
 
-from mcq_robust.perturb.editing import Edit, long_words, some
+from mcq_robust.perturb.editing import Replacement, long_words, some
 
 CATEGORY = "adversarial subtle"
 
 
 def perturb(text: str, lang: str, rng: random.Random) -> str | None:
     places = [rng.randrange(word.start() + 1, word.end()) for word in long_words(text)]
-    return some([Edit(at, at, "\u200b") for at in places], text, rng, one_in=4)
+    return some([Replacement(at, at, "\u200b") for at in places], text, rng, one_in=4)

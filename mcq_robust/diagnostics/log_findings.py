@@ -13,7 +13,7 @@ from mcq_robust.diagnostics.equivalence import Grader
 from mcq_robust.diagnostics.findings import Findings
 from mcq_robust.diagnostics.gap.panel import diagnose_gap
 from mcq_robust.diagnostics.observed import CellKey, Observed
-from mcq_robust.diagnostics.of_run import exported_trials, grader_notes
+from mcq_robust.diagnostics.run_findings import exported_trials, grader_notes
 from mcq_robust.diagnostics.signature import signature
 from mcq_robust.readers.choice_log import CONDITION_COLUMNS, ChoiceLog, LoggedTrial
 from mcq_robust.readers.choices import whole_number

@@ -20,13 +20,13 @@ from mcq_robust.study import logs
 _EXIT_CODES = {"pass": 0, "fail": 1, "undecided": 3}
 
 
-def conclude_log(findings: Findings, flags: Flags, *inputs: Path) -> NoReturn:
+def report_and_exit(findings: Findings, flags: Flags, *inputs: Path) -> NoReturn:
     folder = logs.report_folder(findings, flags["out"], *inputs)
     files.write_report(folder, findings, sections.sections_of(findings))
-    conclude(findings, folder, flags)
+    show_and_exit(findings, folder, flags)
 
 
-def conclude(
+def show_and_exit(
     findings: Findings,
     folder: Path,
     flags: Flags,

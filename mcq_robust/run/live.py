@@ -29,7 +29,7 @@ LONGEST_WAIT = 120.0
 CALLS_LOST_IN_A_ROW = 3
 
 
-class Caller:
+class LiveCalls:
     def __init__(
         self,
         responder: Responder,

@@ -18,7 +18,7 @@ Send = Callable[[Responder, str, Request], Awaitable[Reply]]
 """Makes a call that the journal lacks, given its key."""
 
 
-class Asker:
+class TrialSolver:
     def __init__(self, plan: Plan, journal: Journal, send: Send) -> None:
         self._plan, self._journal, self._send = plan, journal, send
         self._seed = plan.design.experiment.seed

@@ -8,9 +8,9 @@ from mcq_robust.core.design import Cell, Responder
 from mcq_robust.core.types import Reply, Request, Variant
 from mcq_robust.language.tokens import token_counter
 from mcq_robust.models.base import DEFAULT_MAX_TOKENS
-from mcq_robust.run.asking import Asker, needs_variant
 from mcq_robust.run.journal import Journal
 from mcq_robust.run.plan import Plan
+from mcq_robust.run.solving import TrialSolver, needs_variant
 from mcq_robust.run.state import StopSignal
 from mcq_robust.run.threads import Workers, run_to_end
 
@@ -79,7 +79,7 @@ def _cut_trials(journal: Journal) -> set[tuple[str, int]]:
 class _Counter:
     def __init__(self, plan: Plan, journal: Journal, batched: bool, with_errors: bool) -> None:
         self._plan, self._journal, self._with_errors = plan, journal, with_errors
-        self._asker = Asker(plan, journal, self._send)
+        self._solver = TrialSolver(plan, journal, self._send)
         self.tokens = token_counter(plan.design.token_unit)
         self.sample, self._weight = "", 1.0
         self._submitted: set[str] = set()
@@ -128,13 +128,13 @@ class _Counter:
             sample = asked[:: max(1, len(asked) // _SAMPLED_TRIALS)]
             for number in sample:
                 self._weight = len(asked) / len(sample)
-                await self._asker.solve(cell, self._plan.task(cell, number), left[number])
+                await self._solver.solve(cell, self._plan.task(cell, number), left[number])
 
     async def _variant(self, cell: Cell, number: int, variants: dict[str, Variant]) -> Variant | None:
         if not needs_variant(cell):
             return None
-        key, text, lang = self._asker.variant_key(cell, number)
+        key, text, lang = self._solver.variant_key(cell, number)
         if key not in variants:
             self._weight = 1.0
-            variants[key] = self._asker.stored_variant(key) or await self._asker.make_variant(cell, text, lang)
+            variants[key] = self._solver.stored_variant(key) or await self._solver.make_variant(cell, text, lang)
         return variants[key]

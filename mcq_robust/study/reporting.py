@@ -8,10 +8,10 @@ from mcq_robust.core.experiment import Stability
 from mcq_robust.core.text import counted
 from mcq_robust.diagnostics import gate
 from mcq_robust.diagnostics.findings import Findings
-from mcq_robust.diagnostics.of_run import findings_of_run
+from mcq_robust.diagnostics.run_findings import findings_of_run
 from mcq_robust.diagnostics.stability import Judging
 from mcq_robust.perturb.similarity import similarity_named
-from mcq_robust.run.estimate import Forecast
+from mcq_robust.run.forecast import Forecast
 from mcq_robust.run.journal import Journal
 from mcq_robust.run.state import Progress
 from mcq_robust.run.table import RunTable, load_table
