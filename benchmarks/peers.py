@@ -11,10 +11,10 @@ from pathlib import Path
 
 from harness import measure, scale, server
 
-from mcq_robust.composer.datasets import load_dataset
 from mcq_robust.core.experiment import Experiment, Grid, ModelSpec
 from mcq_robust.run.journal import Journal
 from mcq_robust.run.plan import make_plan
+from mcq_robust.study.running import Datasets
 
 TRIALS, ROUNDS = 2000, 3
 BARE = """
@@ -56,10 +56,10 @@ def hundred():
 def write_inputs(folder: Path) -> None:
     grid = Grid(n=(100,), env=("full",), trials=TRIALS)
     experiment = Experiment(models=(ModelSpec("sim/uniform"),), grids=(grid,))
-    plan = make_plan("scale", experiment, [load_dataset(grid, 0, print)], Journal(None))
-    tasks = (plan.task(plan.design.cells[0], number) for number in range(TRIALS))
+    plan = make_plan("scale", experiment, Datasets(0).of, Journal(None))
+    tasks = (plan.materials.planned(plan.design.cells[0], number) for number in range(TRIALS))
     rows = "".join(
-        json.dumps({"input": task.request("direct").prompt, "target": str(task.trial.gold)}) + "\n" for task in tasks
+        json.dumps({"input": task.request("direct").text, "target": str(task.trial.gold)}) + "\n" for task in tasks
     )
     for name, text in {"trials.jsonl": rows, "bare.py": BARE, "hundred.yaml": LM_EVAL, "hundred.py": INSPECT}.items():
         (folder / name).write_text(text, encoding="utf-8")

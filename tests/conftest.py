@@ -26,6 +26,7 @@ settings.load_profile("seeded")
 def isolated(request, tmp_path, monkeypatch):
     """An empty working folder, no inherited provider setting, and no host but loopback."""
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("MCQ_ROBUST_TRACEBACK", "1")
     for name in list(os.environ):
         if name.startswith(("OPENAI_", "ANTHROPIC_", "GOOGLE_", "GEMINI_")):
             monkeypatch.delenv(name)
@@ -90,7 +91,7 @@ class Ran:
 def cli_with_figures():
     def run(line, *more, code=0):
         result = CliRunner().invoke(commands, [*line.split(), *map(str, more)], catch_exceptions=False)
-        assert code is None or result.exit_code == code, result.output
+        assert result.exit_code == code or (code is None and result.exit_code != 5), result.output
         return Ran(result.exit_code, result.stdout, result.stderr)
 
     return run

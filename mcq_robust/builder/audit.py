@@ -9,7 +9,7 @@ from scipy import special
 
 from mcq_robust.builder.checking import Ballot
 from mcq_robust.builder.edits import edits_between, error_count
-from mcq_robust.composer.distractors import Distractors
+from mcq_robust.composer.shapes import SHAPES
 from mcq_robust.core.types import Dataset, Estimate, Trial
 from mcq_robust.stats import intervals
 
@@ -64,13 +64,15 @@ class Audit(Struct, frozen=True):
 
 
 def clean_sentences(dataset: Dataset) -> list[str]:
-    return sorted({*dataset.pool, *(item.wrong[0] for item in dataset.items)}) if dataset.shape == "pair" else []
+    return (
+        sorted({*dataset.pool, *(item.wrong[0] for item in dataset.items)}) if SHAPES[dataset.shape].seeks_error else []
+    )
 
 
 def duplicates(dataset: Dataset) -> Iterator[Problem]:
     """Rows that repeat exactly are left out on reading, and the notes count them."""
     texts = [item.question or item.answer for item in dataset.items] + list(dataset.pool)
-    families = Distractors(dataset).families
+    families = SHAPES[dataset.shape].distractors(dataset).families
     families.search(range(len(dataset.items)))
     for family in {families.of(row) for row in range(len(dataset.items))}:
         if len(family) > 1:
@@ -81,7 +83,7 @@ def duplicates(dataset: Dataset) -> Iterator[Problem]:
 
 
 def second_errors(dataset: Dataset, ballots: Sequence[Ballot]) -> Iterator[Problem]:
-    for item in dataset.items if dataset.shape == "pair" else ():
+    for item in dataset.items if SHAPES[dataset.shape].seeks_error else ():
         if error_count(edits := edits_between(item.answer, item.wrong[0])) > 1:
             yield Problem("more than one edit", item.answer, " | ".join(edit.wrong for edit in edits))
     for text in clean_sentences(dataset):
@@ -92,7 +94,7 @@ def second_errors(dataset: Dataset, ballots: Sequence[Ballot]) -> Iterator[Probl
 
 
 def imbalances(dataset: Dataset) -> Iterator[Problem]:
-    if dataset.shape != "pair":
+    if not SHAPES[dataset.shape].seeks_error:
         return
     kinds = Counter(item.kind for item in dataset.items if item.kind)
     errors = Counter(edits_between(item.answer, item.wrong[0])[0].wrong.strip(".,?!") for item in dataset.items)
@@ -103,12 +105,11 @@ def imbalances(dataset: Dataset) -> Iterator[Problem]:
 
 
 def shortcuts(dataset: Dataset) -> Iterator[Shortcut]:
-    if dataset.shape not in ("pair", "choices"):
+    shape = SHAPES[dataset.shape]
+    if not shape.has_options or shape.shares_options:
         return
     shared = (
-        {"full": [item.wrong[0] for item in dataset.items], "easy": dataset.pool}
-        if dataset.shape == "pair"
-        else {"full": []}
+        {"full": [item.wrong[0] for item in dataset.items], "easy": dataset.pool} if shape.seeks_error else {"full": []}
     )
     for env, distractors in ((env, texts) for env, texts in shared.items() if texts or env == "full"):
         for name, feature in _SURFACE_FEATURES.items():

@@ -33,7 +33,6 @@ def command(**flags: Any) -> None:
     Example:
       mcq-robust check --model sim/prefix --junit junit.xml
     """
-    from mcq_robust.cli.session import Session
+    from mcq_robust.cli.session import run_command
 
-    session = Session("check", flags)
-    session.run([{"env": ["full"]} | session.grid], gate={"min_accuracy": flags["min_accuracy"]})
+    run_command("check", flags)

@@ -65,11 +65,13 @@ def audit(**flags: Any) -> None:
     Example:
       mcq-robust dataset audit en-spelling
     """
-    from mcq_robust.cli import output, session
+    from mcq_robust.cli import output
+    from mcq_robust.core.experiment import Source
     from mcq_robust.report.datasets import audit_section
     from mcq_robust.study.building import audit_dataset
+    from mcq_robust.study.options import picked
 
-    found = audit_dataset(session.source_of(flags), flags["runs"], flags["checkers"], flags["plugin_dirs"])
+    found = audit_dataset(picked(flags, Source), flags["runs"], flags["checkers"], flags["plugin_dirs"])
     output.show(found, audit_section(found), found.notes, as_json=flags["as_json"])
 
 

@@ -14,12 +14,15 @@ from mcq_robust.builder.checking import Checker, default_checkers, stored_ballot
 from mcq_robust.cli import output, session
 from mcq_robust.cli.options import Flags
 from mcq_robust.core.errors import InputError, Stopped
+from mcq_robust.core.experiment import Source
 from mcq_robust.core.text import counted, printable
+from mcq_robust.models.registry import provider_of
 from mcq_robust.readers.decoding import read_text
 from mcq_robust.report.datasets import card_section
 from mcq_robust.run.state import Progress
 from mcq_robust.run.table import RunTable
 from mcq_robust.study import building, running
+from mcq_robust.study.options import of_models, picked
 
 _RECORDED = (
     "pool",
@@ -31,14 +34,14 @@ _RECORDED = (
     "about",
     "lang",
     "encoding",
-    "models",
+    "model",
     "seed",
     "plugin_dirs",
 )
 
 
 def build_dataset(files: Sequence[Path], flags: Flags) -> None:
-    candidates = read_candidates(files, session.source_of(flags), flags["inject"], flags["seed"])
+    candidates = read_candidates(files, picked(flags, Source), flags["inject"], flags["seed"])
     sentences, lang = candidates.sentences, candidates.lang
     if path := flags["list_sentences"]:
         count = building.write_sentence_list(candidates, path, flags["seed"])
@@ -49,24 +52,19 @@ def build_dataset(files: Sequence[Path], flags: Flags) -> None:
         return
     folder = flags["out"] or Path("runs", f"dataset-{files[0].name.partition('.')[0]}")
     building.check_folder(folder)
-    for path in (
-        path
-        for path in (*files, flags["pool"])
-        if path and Path(path).resolve() in [(folder / name).resolve() for name in building.FILES]
-    ):
-        raise InputError(f"--out {folder} would overwrite the input {path}. Choose another folder.")
+    written = [(folder / name).resolve() for name in building.FILES]
+    if lost := [path for path in (*files, flags["pool"]) if path and Path(path).resolve() in written]:
+        raise InputError(f"--out {folder} would overwrite the input {lost[0]}. Choose another folder.")
     about = read_text(flags["about"]) if flags["about"] else ""
     stored = [
         stored_ballot(path, is_reading=name == "reading") for name in ("verdicts", "reading") for path in flags[name]
     ]
     names = [name for name in flags["checkers"] or default_checkers(lang) if name != "none"]
-    _check_voters([*names, *(ballot.name for ballot in stored), *flags["models"]], flags)
-    models = building.ModelCheckers(
-        session.model_tables(flags, flags["models"])["models"], lang, folder, session.controls_of(flags)
-    )
+    _check_voters([*names, *(ballot.name for ballot in stored), *flags["model"]], flags)
+    models = building.ModelCheckers(of_models(flags), lang, folder)
     with redirect_stdout(sys.stderr):
         checkers = [Checker(name, lang, flags["plugin_dirs"]) for name in names]
-    if flags["dry_run"] and models.models:
+    if flags["dry_run"] and flags["model"]:
         session.dry_run(models.study(sentences), as_json=flags["as_json"])
     if flags["dry_run"]:
         click.echo(
@@ -83,7 +81,7 @@ def build_dataset(files: Sequence[Path], flags: Flags) -> None:
 
     with redirect_stdout(sys.stderr):
         ballots = [checker.ballot(sentences) for checker in checkers] + stored
-    ballots += models.ballots(sentences, carry_out) if models.models else []
+    ballots += models.ballots(sentences, carry_out) if flags["model"] else []
     card = building.build(candidates, ballots, flags["agreement"], folder, about, _command(files, flags, folder))
     notes = [
         f"{each.name} has no vote on {counted(each.not_voted, 'sentence')}. A row that needs its vote is dropped."
@@ -102,10 +100,10 @@ def build_dataset(files: Sequence[Path], flags: Flags) -> None:
 
 
 def _check_voters(names: Sequence[str], flags: Flags) -> None:
-    for name in (name for name, count in Counter(names).items() if count > 1):
-        raise InputError(f"Two checkers are named {name}, and would count as two votes. Remove or rename one.")
-    for name in (name for name in flags["models"] if name.startswith(("sim/", "baseline/"))):
-        raise InputError(f"{name} cannot proofread. Name a real model.")
+    if twice := [name for name, count in Counter(names).items() if count > 1]:
+        raise InputError(f"Two checkers are named {twice[0]}, and would count as two votes. Remove or rename one.")
+    if unfit := [name for name in flags["model"] if not provider_of(name).writes_text]:
+        raise InputError(f"{unfit[0]} cannot proofread. Name a real model.")
     if len(names) < (2 if flags["agreement"] == "covered" else 1):
         raise InputError("Agreement needs more checkers. Add one with --checker, --verdicts or --model.")
 
@@ -114,7 +112,7 @@ def _command(files: Sequence[Path], flags: Flags, folder: Path) -> str:
     """For the card. How a model's server is reached is left out, since a card is passed on."""
     words = ["mcq-robust", "dataset", "build", *(file.as_posix() for file in files)]
     for name in _RECORDED:
-        flag = {"checkers": "checker", "models": "model", "plugin_dirs": "plugin-dir"}.get(name, name)
+        flag = {"checkers": "checker", "plugin_dirs": "plugin-dir"}.get(name, name)
         for value in filter(None, flags[name] if isinstance(flags[name], tuple) else [flags[name]]):
             words += [f"--{flag}", value.as_posix() if isinstance(value, Path) else str(value)]
     words += [word for field, column in flags["columns"].items() for word in ("--column", f"{field}={column}")]

@@ -21,7 +21,9 @@ def command(log: Path, **flags: Any) -> None:
     Example:
       mcq-robust diagnose results.csv --column chosen=prediction
     """
-    from mcq_robust.cli import results, session
+    from mcq_robust.cli import results
+    from mcq_robust.core.experiment import Source
     from mcq_robust.study import logs
+    from mcq_robust.study.options import picked
 
-    results.report_and_exit(logs.diagnose_file(log, session.source_of(flags)), flags, log)
+    results.report_and_exit(logs.diagnose_file(log, picked(flags, Source)), flags, log)

@@ -25,11 +25,10 @@ def command(
       mcq-robust fillers ko-list
       mcq-robust fillers --check --plugin-dir my-fillers
     """
-    from mcq_robust.cli.output import print_json
+    from mcq_robust.cli.output import print_json, print_text
     from mcq_robust.composer.padding import FILLERS, render_filler
     from mcq_robust.core.errors import InputError
     from mcq_robust.core.plugins import content_digest
-    from mcq_robust.core.text import printable
 
     paths = {name: FILLERS.locate(name, plugin_dirs) for name in names} or FILLERS.find(plugin_dirs)
     entries, faults = [], []
@@ -47,11 +46,9 @@ def command(
             faults.append(str(error))
         entries.append(entry)
     for entry in [] if as_json else entries:
-        click.echo(
-            printable(f"{entry['name']:<14} {entry['hash']}  {entry['file']}  {entry.get('check', '')}".rstrip())
-        )
+        print_text(f"{entry['name']:<14} {entry['hash']}  {entry['file']}  {entry.get('check', '')}".rstrip())
         if "preview" in entry:
-            click.echo(printable(f"\n{entry['preview']}\n"))
+            print_text(f"\n{entry['preview']}\n")
     if as_json:
         print_json(entries)
     if faults:

@@ -39,7 +39,6 @@ def command() -> None:
 )
 @click.option(
     "--n",
-    "count",
     type=options.OPTION_COUNT,
     default=4,
     show_default=True,
@@ -50,6 +49,7 @@ def command() -> None:
 @options.reading
 @options.answer_base
 @options.gap_analysis
+@options.asking
 @options.models
 @options.rewriting
 @options.controls
@@ -62,16 +62,9 @@ def run(**flags: Any) -> None:
     Example:
       mcq-robust gap run --dataset gsm8k.jsonl --trials 50 --model openai/ID --generator openai/ID
     """
-    from mcq_robust.cli.session import Session, picked
-    from mcq_robust.core.experiment import GapAnalysis
-    from mcq_robust.study import presets
+    from mcq_robust.cli.session import run_command
 
-    session = Session("gap run", flags)
-    grids = []
-    for name in flags["benchmarks"] or presets.DEFAULT_BENCHMARKS:
-        own = presets.gap_grid(session.dataset(dataset=name), flags["count"], flags["trials"], flags["env"])
-        grids.append({key: value for key, value in session.grid.items() if key != "env"} | {"dataset": name} | own)
-    session.run(grids, presets.SIMULATED_AGENTS, gap=picked(flags, GapAnalysis))
+    run_command("gap run", flags)
 
 
 @command.command("analyze")
@@ -88,9 +81,9 @@ def analyze(log: Path, **flags: Any) -> None:
     Example:
       mcq-robust gap analyze panel.jsonl.gz --answers exact
     """
-    from mcq_robust.cli import results, session
-    from mcq_robust.core.experiment import GapAnalysis
-    from mcq_robust.study import logs, presets
+    from mcq_robust.cli import results
+    from mcq_robust.core.experiment import GapAnalysis, Source
+    from mcq_robust.study import logs
+    from mcq_robust.study.options import picked
 
-    settings = presets.experiment_of(gap=session.picked(flags, GapAnalysis)).gap or GapAnalysis()
-    results.report_and_exit(logs.analyze_gap(log, session.source_of(flags), settings), flags, log)
+    results.report_and_exit(logs.analyze_gap(log, picked(flags, Source), picked(flags, GapAnalysis)), flags, log)

@@ -4,8 +4,10 @@ import atexit
 import gc
 import io
 import logging
+import os
 import signal
 import sys
+import traceback
 from typing import Any
 
 import click
@@ -13,9 +15,9 @@ import click
 from mcq_robust.cli import check, compare, dataset, diagnose, fillers, gap, pad, perturb, report, run, scale
 from mcq_robust.core import VERSION
 from mcq_robust.core.errors import InputError, Stopped, log
-from mcq_robust.core.text import printable
+from mcq_robust.core.text import printable, shortened
 
-BAD_INPUT, WORK_LEFT = 2, 4
+BAD_INPUT, WORK_LEFT, CRASH = 2, 4, 5
 
 
 class _Warnings(logging.Handler):
@@ -32,12 +34,24 @@ class _Commands(click.Group):
         except InputError as error:
             click.echo(f"Error: {printable(str(error))}", err=True)
             ctx.exit(BAD_INPUT)
-        except (Stopped, KeyboardInterrupt) as error:
+        except (Stopped, KeyboardInterrupt, click.Abort) as error:
             reason = printable(str(error)) or "Interrupted."
             click.echo(
                 f"Stopped: {reason}\nEvery stored reply is kept. Run the same command again to resume.", err=True
             )
             ctx.exit(WORK_LEFT)
+        except (click.ClickException, click.exceptions.Exit):
+            raise
+        except Exception as error:
+            if os.environ.get("MCQ_ROBUST_TRACEBACK"):
+                traceback.print_exc()
+            click.echo(
+                f"Crashed: {printable(shortened(f'{type(error).__name__}: {error}', 600))}\nThis is a fault in "
+                "mcq-robust, and says nothing of the model. Every stored reply is kept. To report it, run again with "
+                "MCQ_ROBUST_TRACEBACK=1.",
+                err=True,
+            )
+            ctx.exit(CRASH)
         finally:
             log.handlers, log.propagate = [], True
 
@@ -53,7 +67,7 @@ def commands() -> None:
 
     \b
     Exit codes: 0 done or passed, 1 a gate failed, 2 bad input, 3 a gate could
-    not decide, 4 stopped with work left (the same command resumes).
+    not decide, 4 stopped with work left (the same command resumes), 5 a crash.
 
     \b
     Shell completion (bash; likewise zsh_source and fish_source):

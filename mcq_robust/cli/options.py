@@ -67,7 +67,7 @@ def assignments(_: click.Context, parameter: click.Parameter, values: tuple[str,
 def _json_object(_: click.Context, __: click.Parameter, value: str | None) -> Any:
     try:
         parsed = json.loads(value or "{}")
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise click.BadParameter(f"this is not valid JSON ({error}).") from None
     if not isinstance(parsed, dict):
         raise click.BadParameter("give a JSON object, such as '{\"top_k\": 20}'.")
@@ -102,6 +102,18 @@ reading = together(
     ),
     click.option("--encoding", metavar="NAME", help="The file's encoding.  [default: detected]"),
 )
+system = click.option(
+    "--system",
+    multiple=True,
+    metavar="TEXT|FILE",
+    help="A system prompt. Repeat it to compare several, or with `none`.",
+)
+asking = together(
+    listed("--answer-by", metavar="number,letter,text", help="What names an option.  [default: number]"),
+    system,
+    listed("--shots", type=int, metavar="K,...", help="Worked examples, as earlier turns.  [default: 0]"),
+    click.option("--shots-from", metavar="FILE", help="Their source.  [default: items held out of the targets]"),
+)
 dataset = together(
     click.option(
         "--dataset",
@@ -115,6 +127,7 @@ dataset = together(
     reading,
     answer_base,
     click.option("--prompt", metavar="FILE", help="A template in place of the built-in one."),
+    asking,
     listed(
         "--solver", metavar="NAME,...", help="direct, instruct, cot, react, vote:K, tournament:K.  [default: direct]"
     ),
@@ -123,7 +136,6 @@ dataset = together(
 models = together(
     click.option(
         "--model",
-        "models",
         multiple=True,
         metavar="NAME",
         help="openai/ID, anthropic/ID, google/ID, hf/NAME, py/FILE.py:FUNCTION, baseline/NAME or sim/NAME. Repeatable.",
@@ -140,22 +152,32 @@ models = together(
     click.option("--max-tokens", type=int, help="The output limit.  [default: 16000, or your server's own]"),
     click.option("--reasoning-effort", metavar="LEVEL", help="Such as low or high."),
     click.option("--extra-body", metavar="JSON", callback=_json_object, help="More fields for each request."),
+    click.option(
+        "--device", metavar="NAME", help="For hf/: cpu, cuda, cuda:1 or mps.  [default: cuda if there is one]"
+    ),
+    click.option(
+        "--dtype",
+        type=click.Choice(["float32", "bfloat16", "float16", "auto"]),
+        help="For hf/.  [default: float32 on a CPU, else the checkpoint's own]",
+    ),
     click.option("--price", metavar="IN,OUT", callback=_price, help="Dollars for a million tokens."),
-    click.option("--concurrency", type=int, help="Calls at once, for each model.  [default: 8 remote, 1 local]"),
+    click.option("--concurrency", type=int, help="Calls at once, for each model.  [default: 8; 1 for py/]"),
     click.option("--rpm", type=float, help="Requests a minute."),
     click.option("--tpm", type=float, help="Tokens a minute."),
     click.option("--timeout", type=float, metavar="SECONDS", help="For one remote call.  [default: 600]"),
-    click.option("--no-usage-check", is_flag=True, help="Do not look for silently shortened prompts."),
+    click.option(
+        "--no-usage-check",
+        "check_usage",
+        flag_value=False,
+        default=True,
+        help="Do not look for silently shortened prompts.",
+    ),
     click.option("--seed", type=int, default=0, show_default=True),
     plugin_dirs,
 )
 rewriting = together(
-    click.option(
-        "--generator", "generators", multiple=True, metavar="MODEL", help="A model that rewrites, in place of rules."
-    ),
-    click.option(
-        "--judge", "judges", multiple=True, metavar="MODEL", help="A model that checks that the meaning held."
-    ),
+    click.option("--generator", multiple=True, metavar="MODEL", help="A model that rewrites, in place of rules."),
+    click.option("--judge", multiple=True, metavar="MODEL", help="A model that checks that the meaning held."),
 )
 controls = together(
     click.option("--dry-run", is_flag=True, help="Show calls, tokens, cost and a prompt, and send nothing."),

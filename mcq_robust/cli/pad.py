@@ -35,14 +35,6 @@ def command(**flags: Any) -> None:
     Example:
       mcq-robust pad --n 100 --model sim/length
     """
-    from mcq_robust.cli.session import Session
-    from mcq_robust.study import presets
+    from mcq_robust.cli.session import run_command
 
-    session = Session("pad", flags)
-    dataset = session.dataset()
-    grid = {"env": ["full"]} | {name: value for name, value in session.grid.items() if name != "filler"}
-    session.run(
-        presets.pad_grids(grid, flags["n"], flags["filler"], dataset.lang),
-        presets.default_models(dataset),
-        margin=flags["margin"],
-    )
+    run_command("pad", flags)

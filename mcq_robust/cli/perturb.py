@@ -28,6 +28,7 @@ from mcq_robust.cli import options
 @options.for_ci
 @options.lang
 @options.reading
+@options.system
 @options.models
 @options.rewriting
 @options.controls
@@ -41,10 +42,6 @@ def command(**flags: Any) -> None:
     Example:
       mcq-robust perturb examples/faq/queries.jsonl --model py/examples/faq/bot.py:answer
     """
-    from mcq_robust.cli.session import Session, picked
-    from mcq_robust.core.experiment import Stability
-    from mcq_robust.study import presets
+    from mcq_robust.cli.session import run_command
 
-    session = Session("perturb", flags)
-    grid = session.grid | presets.perturb_grid(flags["profile"], flags["perturb"], flags["sample"])
-    session.run([grid], stability=picked(flags, Stability))
+    run_command("perturb", flags)

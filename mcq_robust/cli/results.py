@@ -5,16 +5,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NoReturn
 
-import click
-from rich.console import Console
-
 from mcq_robust.cli.options import Flags
-from mcq_robust.cli.output import print_json
+from mcq_robust.cli.output import print_json, print_sections, print_text
 from mcq_robust.core.errors import Stopped, log
-from mcq_robust.core.text import printable
 from mcq_robust.diagnostics.findings import Findings
 from mcq_robust.diagnostics.gate import overall
-from mcq_robust.report import files, sections, terminal
+from mcq_robust.report import files, sections
 from mcq_robust.study import logs
 
 _EXIT_CODES = {"pass": 0, "fail": 1, "undecided": 3}
@@ -41,8 +37,8 @@ def show_and_exit(
     if flags["as_json"]:
         print_json(findings.summary())
     elif not stopped or any(cell.statuses["answered"] for cell in findings.cells):
-        terminal.show(sections.sections_of(findings), Console(highlight=False))
-        click.echo(printable(f"Report: {folder / 'report.html'}"))
+        print_sections(sections.sections_of(findings))
+        print_text(f"Report: {folder / 'report.html'}")
     for note in findings.notes:
         if note not in already_said:
             log.warning(note)

@@ -29,9 +29,6 @@ def command(**flags: Any) -> None:
       mcq-robust scale --n 4,10,50,100
       mcq-robust scale --dataset pairs.csv --model openai/ID --base-url http://127.0.0.1:8000/v1
     """
-    from mcq_robust.cli.session import Session
-    from mcq_robust.study import presets
+    from mcq_robust.cli.session import run_command
 
-    session = Session("scale", flags)
-    grid = session.grid | {"perturb": presets.with_plain(flags["perturb"])}
-    session.run([grid], presets.default_models(session.dataset()))
+    run_command("scale", flags)

@@ -4,94 +4,44 @@ import functools
 import importlib
 import sys
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, redirect_stdout
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 import click
 
 from mcq_robust.cli.options import Flags
-from mcq_robust.cli.output import print_json
+from mcq_robust.cli.output import print_json, print_text
 from mcq_robust.cli.progress import shown
 from mcq_robust.core.errors import InputError, Stopped, log
-from mcq_robust.core.experiment import Experiment, Grid, ModelSpec, TomlTable
 from mcq_robust.core.text import counted, dollars, printable
-from mcq_robust.core.types import Dataset
 from mcq_robust.report.bill import bill_lines, bill_summary
 from mcq_robust.run.forecast import Forecast
-from mcq_robust.run.runner import Controls
 from mcq_robust.run.state import Progress
-from mcq_robust.study import presets, running
-from mcq_robust.study.presets import Table
+from mcq_robust.study import running
+from mcq_robust.study.options import study_of
 
 if TYPE_CHECKING:
     from mcq_robust.diagnostics.findings import Findings
     from mcq_robust.run.table import RunTable
 
-_ENDPOINT = ("base_url", "api_key_env", "concurrency", "rpm", "tpm", "timeout")
+_OF_THE_TERMINAL = ("dry_run", "yes", "as_json", "junit", "markdown")
 
 
-def picked(flags: Flags, kind: type[TomlTable]) -> Table:
-    """The flags that were given, among those named after the fields of this kind of table."""
-    return presets.given(**{name: flags[name] for name in kind.__struct_fields__ if name in flags})
-
-
-def source_of(flags: Flags) -> Grid:
-    return presets.experiment_of(grids=[picked(flags, Grid)]).grids[0]
-
-
-class Session:
-    def __init__(self, command: str, flags: Flags) -> None:
-        self._command, self._flags = command, flags
-        self.grid = picked(flags, Grid)
-        self.datasets = running.Datasets(presets.experiment_of(seed=flags["seed"]).seed)
-
-    def dataset(self, **changes: Any) -> Dataset:
-        return self.datasets.of(presets.experiment_of(grids=[self.grid | changes]).grids[0])
-
-    def run(self, grids: Sequence[Table], default_models: Sequence[str] = (), **sections: Any) -> NoReturn:
-        flags = self._flags
-        names = flags["models"] or default_models
-        if not names:
-            raise InputError(f"{self._command} needs a model. Give one with --model, such as --model py/bot.py:answer.")
-        experiment = presets.experiment_of(
-            grids=list(grids),
-            seed=flags["seed"],
-            plugin_dirs=flags["plugin_dirs"],
-            **model_tables(flags, names),
-            **sections,
-        )
-        carry_out(self._command, experiment, self.datasets, flags)
-
-
-def model_tables(flags: Flags, names: Sequence[str]) -> dict[str, list[Table]]:
-    """The models, generators and judges, as an experiment file would give them."""
-    settings = picked(flags, ModelSpec) | ({"check_usage": False} if flags["no_usage_check"] else {})
-    # Sampling settings are for the models under test. A generator or a judge shares only the way to the server.
-    access = {name: value for name, value in settings.items() if name in _ENDPOINT}
-    roles = {"models": [presets.model_table({"name": name}, **settings) for name in names]}
-    for role in ("generators", "judges"):
-        roles[role] = [presets.model_table({"name": name}, **access) for name in flags.get(role, ())]
-    if flags["base_url"] and not any("base_url" in table for tables in roles.values() for table in tables):
+def run_command(command: str, flags: Flags) -> NoReturn:
+    with redirect_stdout(sys.stderr):
+        study = study_of(command, {name: value for name, value in flags.items() if name not in _OF_THE_TERMINAL})
+    experiment = study.experiment
+    if flags["base_url"] and not any(
+        spec.base_url for spec in (*experiment.models, *experiment.generators, *experiment.judges)
+    ):
         raise InputError(
             "--base-url is for openai/, anthropic/ and google/ models. Add one, such as --model openai/ID."
         )
-    remote = {
-        table["name"].partition("/")[0] for tables in roles.values() for table in tables if "api_key_env" in table
-    }
-    if len(remote) > 1 and not flags["base_url"]:
-        raise InputError(
-            "--api-key-env would send one key to several vendors. Give each its own in an experiment file."
-        )
-    return roles
+    carry_out(study, flags)
 
 
-def controls_of(flags: Flags) -> Controls:
-    return Controls(**{name: flags[name] for name in ("max_calls", "max_cost", "batch", "scheduler", "retry_errors")})
-
-
-def carry_out(command: str, experiment: Experiment, datasets: running.Datasets, flags: Flags) -> NoReturn:
-    study = running.Study(command, experiment, datasets, flags["out"], controls_of(flags))
+def carry_out(study: running.Study, flags: Flags) -> NoReturn:
     if flags["dry_run"]:
         dry_run(study, as_json=flags["as_json"])
     findings, table, stopped = execute(study, flags, Progress())
@@ -112,7 +62,7 @@ def execute(
             reason = study.run(plan, journal, keys, progress)
         from mcq_robust.study import reporting
 
-        findings, table = reporting.findings_of(journal)
+        findings, table = reporting.findings_of(journal, reporting.live_judging(study))
         try:
             if with_report:
                 reporting.write_run_report(journal, findings, table)
@@ -172,5 +122,5 @@ def dry_run(study: running.Study, *, as_json: bool) -> NoReturn:
         print_json(bill_summary(forecast) | {"cells": len(design.cells)})
     else:
         lines = ["A sample prompt:", "", forecast.sample_prompt, "", *bill_lines(forecast), "Nothing was sent."]
-        click.echo(printable("\n".join(lines)))
+        print_text("\n".join(lines))
     sys.exit(0)

@@ -9,6 +9,7 @@ from rapidfuzz import fuzz, process
 from mcq_robust.composer.families import Families
 from mcq_robust.core.errors import InputError, unknown
 from mcq_robust.core.hashing import draw, shuffled
+from mcq_robust.core.text import counted
 from mcq_robust.core.types import Dataset
 
 
@@ -19,27 +20,104 @@ def _gist(choice: str) -> str:
 
 
 class Distractors:
-    """Options are ids into the dataset's texts, and a target is an index into its items."""
+    """Options are ids into the dataset's texts, and a target is an index into its items. Each shape has a subclass."""
+
+    noun = "option"
+    """What a user must add for a larger N."""
 
     def __init__(self, dataset: Dataset) -> None:
         self.dataset = dataset
         self.id_of = {text: index for index, text in enumerate(dataset.texts)}
-        self._rows: list[Sequence[str]] = [(item.answer, *item.wrong) for item in dataset.items]
-        self._rows += [(sentence,) for sentence in dataset.pool]
-        by_question = [(item.question,) for item in dataset.items]
-        self.families = Families(self._rows if dataset.shape == "pair" else by_question)
+        self.families = Families(self._compared())
         self.pool = functools.cache(self._pool)
         self._listed = functools.cache(lambda env: list(self.pool(env)))
-        self._barred = functools.cache(self._find_barred)
-        self._nearest = functools.lru_cache(maxsize=4096)(self._find_nearest)
+        self._barred = functools.cache(lambda target: frozenset(map(self.id_of.__getitem__, self._twins(target))))
+
+    def _compared(self) -> list[Sequence[str]]:
+        """For each row, the texts by which it is like another."""
+        return [(item.question,) for item in self.dataset.items]
+
+    def _texts(self, env: str) -> Iterable[str]:
+        if env != "full":
+            raise InputError(f"{self.dataset.name} has the one environment `full`: --env {env} is for spelling pairs.")
+        return self.dataset.texts
+
+    def _twins(self, target: int) -> Iterable[str]:
+        """The texts that may not be borrowed for this target."""
+        return [self.dataset.items[target].answer]
+
+    def own(self, target: int) -> list[int]:
+        """The wrong options that come with the target, and are shown before any is borrowed."""
+        return []
+
+    def prepare(self, targets: Sequence[int]) -> None:
+        """Does for many targets at once what would be slow one by one."""
+        self.families.search(targets)
+
+    def shortage(self, env: str, most: int) -> str:
+        return counted(len(self.pool(env)), f"usable {self.noun}")
 
     def _pool(self, env: str) -> dict[int, None]:
+        return dict.fromkeys(self.id_of[text] for text in sorted(self._texts(env)))
+
+    def available(self, target: int, env: str) -> int:
+        pool = self.pool(env)
+        return len(self.own(target)) + len(pool) - sum(option in pool for option in self._barred(target))
+
+    def drawn(self, target: int, env: str, count: int, *key: object) -> list[int]:
+        """The first `count` of an order that does not depend on the count, so that smaller sets nest in larger."""
+        drawn = shuffled(own, *key, "own") if (own := self.own(target)) else []
+        pool, barred = self._listed(env), self._barred(target)
+        stretches = draw(len(pool), *key)
+        while len(drawn) < count and (stretch := next(stretches, None)) is not None:
+            drawn += [option for option in map(pool.__getitem__, stretch) if option not in barred]
+        return drawn[:count]
+
+
+class LabelDistractors(Distractors):
+    noun = "label"
+
+    def prepare(self, targets: Sequence[int]) -> None:
+        """Alike texts bar no label."""
+
+
+class ChoiceDistractors(Distractors):
+    noun = "choice"
+
+    @functools.cached_property
+    def _by_gist(self) -> dict[str, str]:
+        return {_gist(text): text for text in reversed(self.dataset.texts)}
+
+    def _texts(self, env: str) -> Iterable[str]:
+        super()._texts(env)
+        return self._by_gist.values()
+
+    def _twins(self, target: int) -> Iterable[str]:
+        """Questions from one template are all alike, yet only one with the same words or answer is a twin."""
+        item = self.dataset.items[target]
+        for other in map(self.dataset.items.__getitem__, self.families.of(target)):
+            if _gist(other.question) == _gist(item.question) or _gist(other.answer) == _gist(item.answer):
+                for text in (other.answer, *other.wrong):
+                    yield from (text, self._by_gist[_gist(text)])
+
+    def own(self, target: int) -> list[int]:
+        return [self.id_of[text] for text in self.dataset.items[target].wrong]
+
+
+class PairDistractors(Distractors):
+    noun = "pair"
+
+    def __init__(self, dataset: Dataset) -> None:
+        self._rows: list[Sequence[str]] = [(item.answer, *item.wrong) for item in dataset.items]
+        self._rows += [(sentence,) for sentence in dataset.pool]
+        super().__init__(dataset)
+        self._nearest = functools.lru_cache(maxsize=4096)(self._find_nearest)
+
+    def _compared(self) -> list[Sequence[str]]:
+        return self._rows
+
+    def _texts(self, env: str) -> Iterable[str]:
         dataset = self.dataset
-        if dataset.shape != "pair":
-            if env != "full":
-                raise InputError(f"{dataset.name} has the one environment `full`: --env {env} is for spelling pairs.")
-            texts = {_gist(text) if dataset.shape == "choices" else text: text for text in reversed(dataset.texts)}
-            return dict.fromkeys(sorted(self.id_of[text] for text in texts.values()))
         if env == "easy":
             if not dataset.pool:
                 raise InputError(f"--env easy needs clean sentences, and {dataset.name} has none. Give --pool FILE.")
@@ -52,33 +130,16 @@ class Distractors:
         else:
             raise unknown("environment", env, ("easy", "full", "hard", "levels:1-2"))
         # A sentence that is an error in any row would be a second right answer.
-        sentences -= {item.answer for item in dataset.items}
-        return dict.fromkeys(self.id_of[sentence] for sentence in sorted(sentences))
+        return sentences - {item.answer for item in dataset.items}
 
-    def _find_barred(self, target: int) -> frozenset[int]:
-        item = self.dataset.items[target]
-        if self.dataset.shape == "label":
-            return frozenset([self.id_of[item.answer]])
-        # A minimal pair would give the answer away, so the target's whole family stays out.
-        family: Iterable[int] = self.families.of(target)
-        if self.dataset.shape == "choices":
-            # Questions from one template are all alike, yet only one with the same words or answer is a twin.
-            items, gists = self.dataset.items, (_gist(item.question), _gist(item.answer))
-            family = (
-                row for row in family if _gist(items[row].question) == gists[0] or _gist(items[row].answer) == gists[1]
-            )
-        texts = {text for row in family for text in self._rows[row]}
-        if self.dataset.shape == "choices":
-            texts |= {self._by_gist[_gist(text)] for text in texts}
-        return frozenset(self.id_of[text] for text in texts)
+    def _twins(self, target: int) -> Iterable[str]:
+        """A minimal pair would give the answer away, so the target's whole family stays out."""
+        return (text for row in self.families.of(target) for text in self._rows[row])
 
-    @functools.cached_property
-    def _by_gist(self) -> dict[str, str]:
-        return {_gist(self.dataset.texts[option]): self.dataset.texts[option] for option in self.pool("full")}
-
-    def _own(self, target: int) -> list[int]:
-        item = self.dataset.items[target]
-        return [self.id_of[text] for text in item.wrong] if self.dataset.shape == "choices" else []
+    def shortage(self, env: str, most: int) -> str:
+        size = len(self.pool(env))
+        alike = " (those at least 85% like a target never stand beside it)" if most < size else ""
+        return counted(size, "usable pool sentence" if env == "easy" else "usable pair") + alike
 
     def _find_nearest(self, target: int, count: int) -> list[int]:
         barred = self._barred(target)
@@ -86,17 +147,5 @@ class Distractors:
         matches = process.extract(self.dataset.items[target].answer, candidates, scorer=fuzz.ratio, limit=None)
         return [option for _, _, option in sorted(matches, key=lambda match: (-round(match[1], 6), match[2]))[:count]]
 
-    def available(self, target: int, env: str) -> int:
-        pool = self.pool(env)
-        return len(self._own(target)) + len(pool) - sum(option in pool for option in self._barred(target))
-
     def drawn(self, target: int, env: str, count: int, *key: object) -> list[int]:
-        """The first `count` of an order that does not depend on the count, so that smaller sets nest in larger."""
-        if env == "hard":
-            return self._nearest(target, count)
-        drawn = shuffled(own, *key, "own") if (own := self._own(target)) else []
-        pool, barred = self._listed(env), self._barred(target)
-        stretches = draw(len(pool), *key)
-        while len(drawn) < count and (stretch := next(stretches, None)) is not None:
-            drawn += [option for option in map(pool.__getitem__, stretch) if option not in barred]
-        return drawn[:count]
+        return self._nearest(target, count) if env == "hard" else super().drawn(target, env, count, *key)

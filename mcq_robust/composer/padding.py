@@ -92,3 +92,11 @@ def _check_is_no_list(text: str, path: Path) -> None:
             f"{path}: the line {shortened(line[0].strip(), 40)!r} looks like a numbered option, which a model could "
             "choose. Start it with a word or a dash, and no number."
         )
+
+
+def check_has_no_letters(text: str, name: str) -> None:
+    if line := re.search(r"^[^\S\n]*\(?[A-Z]{1,3}[.)][^\S\n].*", text, re.MULTILINE):
+        raise InputError(
+            f"The filler {name} has the line {shortened(line[0].strip(), 40)!r}, which looks like a lettered option. "
+            "Start it with a word, or leave out --answer-by letter."
+        )

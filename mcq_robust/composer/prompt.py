@@ -1,47 +1,27 @@
-"""Prompt templates, and a trial that is ready to be asked."""
+"""A trial that is ready to be asked, and its messages."""
 
+import functools
+import json
 import re
-import tomllib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
+from mcq_robust.composer.shapes import SHAPES, Shape
+from mcq_robust.composer.shots import Shot, shot_lines
+from mcq_robust.composer.templates import PLACEHOLDER
+from mcq_robust.core.calls import Message, ReplyForm, Request
+from mcq_robust.core.condition import Condition
 from mcq_robust.core.design import Prompts
-from mcq_robust.core.errors import InputError
 from mcq_robust.core.experiment import MOST_OPTIONS
-from mcq_robust.core.text import normalized
-from mcq_robust.core.types import SHAPES_WITH_OPTIONS, Condition, Dataset, Item, Request, Shape, Trial
-from mcq_robust.language.detect import LANGUAGES
-from mcq_robust.readers.decoding import read_text
-
-_FOLDER = Path(__file__).parent / "prompts"
-_LINE_STARTS = [f"{number}. " for number in range(MOST_OPTIONS + 1)]
-_PLACEHOLDER = re.compile(r"\{(options|n|question|context|reply)\}")
+from mcq_robust.core.labels import AnswerBy, line_start, name_of
+from mcq_robust.core.types import Dataset, Item, Trial
 
 
-def load_prompts(shape: Shape, lang: str, own_file: str | None = None) -> Prompts:
-    """A language with no templates of its own gets the English ones."""
-    folder = _FOLDER / (lang if lang in LANGUAGES else "en")
-    directives = tomllib.loads((folder / "replies.toml").read_text(encoding="utf-8"))
-    has_options = shape in SHAPES_WITH_OPTIONS
-    chosen = dict(directives["options" if has_options else "free"])
-    if own_file is None:
-        return Prompts("{question}" if shape == "query" else normalized(read_text(folder / f"{shape}.txt")), chosen)
-    template = normalized(read_text(Path(own_file)))
-    needed = ["{options}"] * has_options + ["{question}"] * (shape != "pair")
-    for placeholder in needed:
-        if template.count(placeholder) != 1:
-            raise InputError(f"{own_file}: a prompt for this dataset must hold {placeholder}, once.")
-    if stray := re.search(r"\{[a-z_]+\}", _PLACEHOLDER.sub("", template)):
-        raise InputError(f"{own_file}: {stray[0]} is none of {{options}}, {{n}}, {{question}}, {{context}}, {{reply}}.")
-    return Prompts(template, chosen)
-
-
-def perturbable_text(item: Item, shape: Shape, prompts: Prompts, n: int) -> str:
+def perturbable_text(item: Item, dataset: Dataset, prompts: Prompts, n: int) -> str:
     """What an operator may touch. For a pair that is the instruction: a typo in an option is a second right answer."""
-    if shape != "pair":
-        return item.question
-    return _instruction(prompts.template).replace("{n}", str(n))
+    return (
+        item.question if SHAPES[dataset.shape].has_question else _instruction(prompts.template).replace("{n}", str(n))
+    )
 
 
 def _instruction(template: str) -> str:
@@ -49,9 +29,14 @@ def _instruction(template: str) -> str:
     return next(filter(None, parts), "")
 
 
+@functools.cache
+def _line_starts(answer_by: AnswerBy) -> list[str]:
+    return ["", *(line_start(label, answer_by) for label in range(1, MOST_OPTIONS + 1))]
+
+
 @dataclass(frozen=True, slots=True)
 class Task:
-    """A trial with all that its prompts are made of. It does not show a solver which option is right."""
+    """A trial with all that its messages are made of. It does not show a solver which option is right."""
 
     dataset: Dataset
     trial: Trial
@@ -61,37 +46,88 @@ class Task:
     padding: str = ""
     variant: str | None = None
     answer_format: str = "text"
+    shots: tuple[Shot, ...] = ()
 
     @property
     def item(self) -> Item:
         return self.dataset.items[self.trial.item]
 
+    @property
+    def shape(self) -> Shape:
+        return SHAPES[self.dataset.shape]
+
     def request(
-        self, style: str, *, step: str = "", options: Sequence[int] = (), labels: Sequence[int] = (), sequel: str = ""
+        self,
+        style: str,
+        *,
+        step: str = "",
+        options: Sequence[int] = (),
+        labels: Sequence[int] = (),
+        sequel: str = "",
+        form: ReplyForm | None = None,
     ) -> Request:
-        """The trial's own list, or else `options`. `style` is direct, instruct, cot or react."""
+        """The trial's own list, or else `options`. `style` names the directive: direct, instruct, cot or react."""
         shown, numbers = (options, labels) if options else (self.trial.options, self.trial.labels)
         texts = tuple(map(self.dataset.texts.__getitem__, shown))
         numbers = tuple(numbers or range(1, len(texts) + 1))
-        is_pair = self.dataset.shape == "pair"
-        question = self.item.question if self.variant is None or is_pair else self.variant
-        template = self.prompts.template
-        if is_pair and self.variant is not None:
+        question, template = self.item.question, self.prompts.template
+        if self.variant is not None and self.shape.has_question:
+            question = self.variant
+        elif self.variant is not None:
             template = template.replace(_instruction(template), self.variant, 1)
         label_only = bool(texts) and style in ("direct", "instruct")
         is_json = label_only and self.answer_format == "json"
+        listed = self._padded(self._listed(numbers, texts))
+        prompt = self._filled(template, self.item, question, listed, n=len(texts), style=style, is_json=is_json)
+        system = [Message("system", self.prompts.system)] if self.prompts.system else []
+        return Request(
+            messages=(*system, *self._shot_turns(len(texts), is_json=is_json), Message("user", prompt + sequel)),
+            step=step,
+            question=question,
+            lang=self.item.lang,
+            options=texts,
+            labels=numbers,
+            answer_by=self.condition.answer_by,
+            label_only=label_only,
+            form=form or ReplyForm(),
+        )
+
+    def _shot_turns(self, n: int, *, is_json: bool) -> Iterator[Message]:
+        """A shot has no reasoning to show, so whatever the solver, it asks for the answer alone and gives that."""
+        answer_by = self.condition.answer_by
+        for turn, shot in enumerate(self.shots):
+            item, in_order = shot.item, not self.trial.labels
+            lines = shot_lines(shot, turn, n, self.seed, self.trial.number, in_order=in_order) if n else ()
+            listed = self._listed([label for label, _ in lines], [text for _, text in lines])
+            template = self.prompts.template
+            yield Message(
+                "user",
+                self._filled(template, item, item.question, listed, n=len(lines), style="direct", is_json=is_json),
+            )
+            gold = next((label for label, text in lines if text == item.answer), 0)
+            answer = (
+                name_of(gold, item.answer, answer_by) if n else f"{self.prompts.answer_line} {item.answer}".lstrip()
+            )
+            as_json = json.dumps({"answer": gold if answer_by == "number" else answer}, ensure_ascii=False)
+            yield Message("assistant", as_json if is_json else answer)
+
+    def _listed(self, labels: Sequence[int], texts: Sequence[str]) -> str:
+        return "\n".join(map(str.__add__, map(_line_starts(self.condition.answer_by).__getitem__, labels), texts))
+
+    def _filled(
+        self, template: str, item: Item, question: str, listed: str, *, n: int, style: str, is_json: bool
+    ) -> str:
         if "{reply}" not in template and (style != "direct" or is_json):
             template += "\n\n{reply}"
         values = {
-            "n": str(len(texts)),
+            "n": str(n),
             "question": question,
-            "context": "" if style == "react" else self._context(),
-            "options": self._padded("\n".join(map(str.__add__, map(_LINE_STARTS.__getitem__, numbers), texts))),
-            "reply": self._directive(style, is_json).replace("{n}", str(len(texts))),
+            "context": "" if style == "react" else _context(item),
+            "options": listed,
+            "reply": self._directive(style, is_json).replace("{n}", str(n)),
         }
         # One pass, so that braces in users' text stay text.
-        prompt = _PLACEHOLDER.sub(lambda match: values[match[1]], template) + sequel
-        return Request(prompt, step, question, self.item.lang, texts, numbers, label_only)
+        return PLACEHOLDER.sub(lambda match: values[match[1]], template)
 
     def _directive(self, style: str, is_json: bool) -> str:
         directives = self.prompts.directives
@@ -101,11 +137,12 @@ class Task:
         plain = directives["json" if is_json else "direct"]
         return f"{directives['instruct']} {plain}" if style == "instruct" else plain
 
-    def _context(self) -> str:
-        paragraphs = (f"{passage.title}: {' '.join(passage.sentences)}" for passage in self.item.passages)
-        return "".join(paragraph.removeprefix(": ") + "\n\n" for paragraph in paragraphs)
-
     def _padded(self, options: str) -> str:
         if not self.padding:
             return options
         return f"{self.padding}\n\n{options}" if self.condition.side == "front" else f"{options}\n\n{self.padding}"
+
+
+def _context(item: Item) -> str:
+    paragraphs = (f"{passage.title}: {' '.join(passage.sentences)}" for passage in item.passages)
+    return "".join(paragraph.removeprefix(": ") + "\n\n" for paragraph in paragraphs)

@@ -3,12 +3,12 @@
 import functools
 from collections import defaultdict
 
-from mcq_robust.composer.datasets import content_of
-from mcq_robust.composer.distractors import Distractors
+from mcq_robust.composer.shapes import SHAPES
+from mcq_robust.core.condition import Condition
 from mcq_robust.core.errors import InputError
 from mcq_robust.core.hashing import seed_of, shuffled
-from mcq_robust.core.text import counted
-from mcq_robust.core.types import Condition, Dataset, Trial
+from mcq_robust.core.keys import content_of
+from mcq_robust.core.types import Dataset, Trial
 
 
 def target_order(dataset: Dataset, seed: int) -> list[int]:
@@ -33,7 +33,7 @@ class Composer:
     def __init__(self, dataset: Dataset, seed: int) -> None:
         self.dataset, self.seed = dataset, seed
         self.order = target_order(dataset, seed)
-        self.distractors = Distractors(dataset)
+        self.distractors = SHAPES[dataset.shape].distractors(dataset)
 
     def target(self, number: int, targets: int | None = None) -> int:
         return self.order[number % min(targets or len(self.order), len(self.order))]
@@ -52,18 +52,13 @@ class Composer:
 
     def most_options(self, env: str, targets: int) -> int:
         """The largest N that every one of the first targets can be given."""
-        if self.dataset.shape != "label":
-            self.distractors.families.search(self.order[:targets])
+        self.distractors.prepare(self.order[:targets])
         return 1 + min(self.distractors.available(target, env) for target in self.order[:targets])
 
     def check_pool(self, n: int, env: str, targets: int) -> None:
         most = self.most_options(env, targets)
         if n <= most:
             return
-        dataset, size = self.dataset, len(self.distractors.pool(env))
-        noun = {"choices": "choice", "label": "label"}.get(dataset.shape, "pool sentence" if env == "easy" else "pair")
-        alike = " (those at least 85% like a target never stand beside it)" if most < size and noun != "choice" else ""
+        has, noun = self.distractors.shortage(env, most), "sentence" if env == "easy" else self.distractors.noun
         limit = f"at most --n {most}. Lower --n, or add" if most >= 2 else "no trial. Add"
-        raise InputError(
-            f"{dataset.name} has {counted(size, 'usable ' + noun)}{alike}, so --env {env} allows {limit} {noun}s."
-        )
+        raise InputError(f"{self.dataset.name} has {has}, so --env {env} allows {limit} {noun}s.")

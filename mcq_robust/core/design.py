@@ -1,11 +1,15 @@
 """An experiment with every name resolved: what the journal stores, and all that a report needs to know."""
 
+from typing import Literal
+
 from msgspec import Struct
 
+from mcq_robust.core.condition import Condition
 from mcq_robust.core.experiment import Experiment, ModelSpec
-from mcq_robust.core.types import Condition
 
 BATCH_DISCOUNT = 0.5
+
+Role = Literal["model", "generator", "judge"]
 
 
 class Price(Struct, frozen=True):
@@ -30,6 +34,9 @@ class Responder(Struct, frozen=True, omit_defaults=True):
     vendor: bool = False
     """Whether the endpoint is a vendor's own, which sends a bill."""
     price: Price | None = None
+    role: Role = "model"
+    has_turns: bool = False
+    """Whether any of its requests has a system prompt or shots."""
 
     @property
     def provider(self) -> str:
@@ -44,14 +51,17 @@ class Responder(Struct, frozen=True, omit_defaults=True):
         return self.provider == "sim"
 
 
-class Prompts(Struct, frozen=True):
+class Prompts(Struct, frozen=True, omit_defaults=True):
     template: str
     directives: dict[str, str]
     """How to reply, for each way of solving."""
+    system: str = ""
+    answer_line: str = ""
+    """How a shot's reply starts, where it is not to be the answer alone."""
 
 
 class Cell(Struct, frozen=True, omit_defaults=True):
-    """A model and a solver under one condition. `id` covers all that decides its trials, except how many there are."""
+    """A model and a solver under one condition."""
 
     id: str
     model: str
@@ -66,6 +76,16 @@ class Cell(Struct, frozen=True, omit_defaults=True):
     rewriting: str | None = None
     """Identifies the operator, generator and judges that make its variants."""
     targets: int | None = None
+    shots_from: str | None = None
+    """The key of the shots' own dataset in the journal. Without one, they are items held out of the targets."""
+
+
+class Judged(Struct, frozen=True, omit_defaults=True):
+    """What scored a chatbot's answers, where that is not built in. The journal keeps the scores under these names."""
+
+    similarity: str | None = None
+    version: str = ""
+    refusal: str | None = None
 
 
 class Design(Struct, frozen=True, omit_defaults=True):
@@ -83,6 +103,14 @@ class Design(Struct, frozen=True, omit_defaults=True):
     """Of each operator."""
     token_unit: str | None = None
     notes: tuple[str, ...] = ()
+    judged: Judged | None = None
 
-    def responder(self, label: str) -> Responder:
-        return next(model for model in self.models if model.label == label)
+    @property
+    def responders(self) -> tuple[Responder, ...]:
+        return *self.models, *self.rewriters
+
+    def in_role(self, role: Role) -> tuple[Responder, ...]:
+        return tuple(each for each in self.responders if each.role == role)
+
+    def responder(self, label: str, role: Role = "model") -> Responder:
+        return next(each for each in self.in_role(role) if each.label == label)

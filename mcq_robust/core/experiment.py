@@ -4,10 +4,12 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
+from mcq_robust.core.labels import AnswerBy
+
 FORMAT = 1
 MOST_OPTIONS = 1000
 NONE = "none"
-"""In a grid's list of fillers or perturbations: the arm without one."""
+"""In a grid's list of fillers, perturbations or system prompts: the arm without one."""
 
 Count = Annotated[int, Meta(ge=1, le=10_000_000)]
 OptionCount = Annotated[int, Meta(ge=2, le=MOST_OPTIONS)]
@@ -39,6 +41,8 @@ class ModelSpec(TomlTable, frozen=True):
     tpm: Amount | None = None
     timeout: Amount = 600.0
     check_usage: bool = True
+    device: str | None = None
+    dtype: Literal["float32", "bfloat16", "float16", "auto"] | None = None
 
 
 class Source(TomlTable, frozen=True):
@@ -70,6 +74,11 @@ class Grid(Source, frozen=True):
     """In which `pad_like_n` is measured."""
     perturb: tuple[str, ...] = (NONE,)
     labels: tuple[Literal["ordered", "shuffled"], ...] = ("ordered",)
+    answer_by: tuple[AnswerBy, ...] = ("number",)
+    system: tuple[str, ...] = (NONE,)
+    """Each is the text itself, or a file that holds it."""
+    shots: tuple[Annotated[int, Meta(ge=0, le=100)], ...] = (0,)
+    shots_from: str | None = None
     solver: tuple[str, ...] = ("direct",)
     trials: Count | None = None
     targets: Count | None = None

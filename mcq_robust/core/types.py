@@ -3,19 +3,18 @@
 The journal stores several of these as JSON, so a field may be added, with a default, but never renamed.
 """
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from typing import Any, Literal
 
 from msgspec import Struct
 
-Shape = Literal["pair", "choices", "label", "free", "query"]
+ShapeName = Literal["pair", "choices", "label", "free", "query"]
 Status = Literal["answered", "unparsed", "empty", "refused", "truncated", "too_long", "error", "failed"]
 Stop = Literal["finished", "truncated", "refused", "too_long", "error"]
 VariantStatus = Literal["ready", "unchanged", "rejected", "failed"]
 
 REPLIED: tuple[Status, ...] = ("answered", "unparsed", "empty", "refused", "truncated")
 STATUSES: tuple[Status, ...] = (*REPLIED, "too_long", "error", "failed")
-SHAPES_WITH_OPTIONS: tuple[Shape, ...] = ("pair", "choices", "label")
 RERUN = "rerun"
 """The perturbation that changes nothing and asks again: the noise floor."""
 SEMANTIC = ("paraphrase", "synonym")
@@ -44,29 +43,13 @@ class Item(Struct, frozen=True, omit_defaults=True):
 
 class Dataset(Struct, frozen=True, omit_defaults=True):
     name: str
-    shape: Shape
+    shape: ShapeName
     lang: str
     digest: str
     items: tuple[Item, ...]
     pool: tuple[str, ...] = ()
     texts: tuple[str, ...] = ()
     """Every text that can be an option. An option's id is its index here."""
-
-
-class Condition(Struct, frozen=True, omit_defaults=True):
-    """How a question is put. `n` is 0 for a question with no options."""
-
-    n: int = 0
-    env: str | None = None
-    filler: str | None = None
-    side: str | None = None
-    length: int | None = None
-    unit: str | None = None
-    like_n: int | None = None
-    """Set when the padding makes the prompt as long as one with this many options."""
-    perturbation: str | None = None
-    generator: str | None = None
-    labels: str = "ordered"
 
 
 class Variant(Struct, frozen=True, omit_defaults=True):
@@ -87,45 +70,6 @@ class Trial(Struct, frozen=True):
     labels: tuple[int, ...] = ()
     """The number shown on each line; empty when the lines are numbered in order."""
     gold: int = 0
-
-
-class Key(Struct, frozen=True):
-    """What a simulated responder needs to play its part. No other model is given one."""
-
-    trial: str
-    answer: str
-    condition: Condition
-    original: str = ""
-
-
-class Request(Struct, frozen=True):
-    prompt: str
-    step: str = ""
-    """Tells apart the calls of one trial."""
-    question: str = ""
-    lang: str = ""
-    options: tuple[str, ...] = ()
-    labels: tuple[int, ...] = ()
-    label_only: bool = False
-    """Whether the reply is to be nothing but a label, so that structured output or scoring can give it."""
-    key: Key | None = None
-
-
-class Reply(Struct, frozen=True, omit_defaults=True):
-    text: str = ""
-    stop: Stop = "finished"
-    detail: str = ""
-    """The provider's own word for an unusual stop, or its error message."""
-    reasoning: str = ""
-    input_tokens: int | None = None
-    output_tokens: int | None = None
-    served: str = ""
-    batched: bool = False
-    call: str = ""
-    """The key under which the journal holds this reply."""
-
-
-Ask = Callable[[Request], Awaitable[Reply]]
 
 
 class Step(Struct, frozen=True, omit_defaults=True):

@@ -12,8 +12,9 @@ from mcq_robust.diagnostics import positions
 from mcq_robust.diagnostics.observed import CellKey, Observed, mean_change, paired
 from mcq_robust.diagnostics.positions import PositionFinding, WithoutGold
 from mcq_robust.stats import intervals
-from mcq_robust.stats.multiple import holm
+from mcq_robust.stats.multiple import holm, holm_within
 from mcq_robust.stats.pull import pull
+from mcq_robust.stats.verdict import Verdict
 
 BIASED = ("collapse", "lean", "biased")
 FAMILY_LEVEL = 0.05
@@ -24,6 +25,15 @@ class Level(Struct, frozen=True):
     trials: int
     accuracy: Estimate
     pull: Estimate
+
+
+class PlainReplies(Struct, frozen=True):
+    """The parser's own check: the verdict on only those replies that it cannot have misread."""
+
+    replies: int
+    verdict: Verdict | None
+    pull: Estimate
+    differs: bool
 
 
 class CellFinding(Struct, frozen=True):
@@ -42,6 +52,8 @@ class CellFinding(Struct, frozen=True):
     place: PositionFinding
     label: PositionFinding | None = None
     without_gold: WithoutGold | None = None
+    plain_replies: PlainReplies | None = None
+    """Given where some replies that were read are plain, and some are not."""
     by_level: list[Level] = []
     pull_shift: Estimate = Estimate.missing("the items have no levels")
     """Pull on the harder levels less pull on the easier."""
@@ -67,7 +79,16 @@ def diagnose_cells(cells: Sequence[Observed]) -> list[CellFinding]:
         if p_values:
             tested[index] = min(1.0, len(p_values) * min(p_values))
     adjusted = dict(zip(tested, holm(list(tested.values())), strict=True))
-    return [replace(finding, holm_p=adjusted.get(index)) for index, finding in enumerate(findings)]
+    heats = [finding.without_gold.p_value if finding.without_gold else 1.0 for finding in findings]
+    heats = holm_within(heats, [finding.key.model for finding in findings])
+    return [
+        replace(
+            finding,
+            holm_p=adjusted.get(index),
+            without_gold=finding.without_gold and replace(finding.without_gold, holm_p=heats[index]),
+        )
+        for index, finding in enumerate(findings)
+    ]
 
 
 def _accuracy(trials: pd.DataFrame) -> Estimate:
@@ -116,7 +137,15 @@ def _diagnose(cell: Observed, by_key: Mapping[CellKey, Observed]) -> CellFinding
         is_harder = answered.level >= levels[len(levels) // 2].level
         easier = answered[~is_harder & answered.level.notna()]
         finding = replace(finding, pull_shift=_difference(_pull(answered[is_harder], size), _pull(easier, size)))
-    return replace(finding, place=positions.diagnose_positions(calls, size), by_level=levels)
+    place = positions.diagnose_positions(calls, size)
+    return replace(finding, place=place, plain_replies=_plain_replies(answered, place), by_level=levels)
+
+
+def _plain_replies(answered: pd.DataFrame, place: PositionFinding) -> PlainReplies | None:
+    if "is_plain" not in answered or answered.is_plain.all() or not answered.is_plain.any():
+        return None
+    plain = positions.diagnose_positions(answered[answered.is_plain], place.list_size)
+    return PlainReplies(int(answered.is_plain.sum()), plain.verdict, plain.pull, plain.verdict != place.verdict)
 
 
 def _pull(answered: pd.DataFrame, n: int) -> Estimate:

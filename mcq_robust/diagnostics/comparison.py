@@ -11,7 +11,7 @@ from mcq_robust.core.errors import InputError, unknown
 from mcq_robust.core.types import REPLIED
 from mcq_robust.diagnostics.cells import FAMILY_LEVEL, diagnose_cells
 from mcq_robust.diagnostics.contrasts import contrast
-from mcq_robust.diagnostics.findings import Difference, Findings, key_fields
+from mcq_robust.diagnostics.findings import Difference, Findings, key_text
 from mcq_robust.diagnostics.gate import Check
 from mcq_robust.diagnostics.observed import CellKey, Observed
 from mcq_robust.diagnostics.signature import hashed_names, signature
@@ -63,8 +63,16 @@ def compare_runs(first: Side, second: Side, *, tolerance: float | None, common: 
     findings.simulated = {cell.key.model for pair in pairs for cell in pair if cell.simulated}
     for pair, found, before, after, holm_p in zip(pairs, contrasts, befores, afters, adjusted, strict=True):
         difference = Difference(
-            *(found.key, before.key.model, found.pairs, before.accuracy, after.accuracy, found.accuracy_change),
-            *(found.pull_change, before.place.verdict, after.place.verdict, holm_p),
+            key=found.key,
+            against=before.key.model,
+            pairs=found.pairs,
+            accuracy_before=before.accuracy,
+            accuracy_after=after.accuracy,
+            accuracy_change=found.accuracy_change,
+            pull_change=found.pull_change,
+            verdict_before=before.place.verdict,
+            verdict_after=after.place.verdict,
+            holm_p=holm_p,
         )
         findings.differences.append(difference)
         errors = _errors(*pair)
@@ -104,12 +112,7 @@ def _check(difference: Difference, tolerance: float, errors: pd.DataFrame, *, is
 
 
 def _describe(key: CellKey) -> str:
-    fields = key_fields(key).items()
-    return " ".join(
-        f"{name}={value}"
-        for name, value in fields
-        if value and name not in ("model", "dataset", "unit") and value != "ordered"
-    )
+    return key_text(key, with_dataset=False)
 
 
 def _refuse(how: str, way_out: str = "Run both with the same data, seed and conditions.") -> InputError:
@@ -144,7 +147,12 @@ def _cell_pairs(first: Side, second: Side, before: str, after: str, *, common: b
     pairs = []
     for key in (key for key in ours if key in theirs):
         planned = first.table.design.cells[ours[key]], second.table.design.cells[theirs[key]]
-        for part, how in (("prompts", "prompt templates"), ("padding", "fillers"), ("targets", "numbers of targets")):
+        for part, how in (
+            ("prompts", "prompt templates"),
+            ("padding", "fillers"),
+            ("targets", "numbers of targets"),
+            ("shots_from", "shots"),
+        ):
             if getattr(planned[0], part) != getattr(planned[1], part):
                 raise _refuse(f"at {_describe(key)} they have different {how}")
         cells = first.cells[ours[key]], second.cells[theirs[key]]

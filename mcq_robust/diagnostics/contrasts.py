@@ -7,7 +7,9 @@ from msgspec.structs import replace
 
 from mcq_robust.core.types import Estimate
 from mcq_robust.diagnostics.observed import CellKey, Observed, change_in_pull, mean_change, paired
+from mcq_robust.solvers.registry import BASE_SOLVER
 from mcq_robust.stats.intervals import mean_p_value
+from mcq_robust.stats.multiple import holm, holm_within
 
 
 class Contrast(Struct, frozen=True):
@@ -16,6 +18,7 @@ class Contrast(Struct, frozen=True):
     accuracy_change: Estimate
     pull_change: Estimate
     p_value: float
+    holm_p: float = 1.0
 
 
 class Mitigation(Struct, frozen=True):
@@ -25,6 +28,9 @@ class Mitigation(Struct, frozen=True):
     calls_per_trial: float
     tokens_per_trial: float
     direct_tokens_per_trial: float
+    token_ratio: float
+    holm_p: float = 1.0
+    """Among the mitigations of this model that have a gain."""
 
 
 def contrast(before: Observed, after: Observed) -> Contrast:
@@ -37,7 +43,8 @@ def perturbation_effects(cells: Sequence[Observed]) -> list[Contrast]:
     by_key = {cell.key: cell for cell in cells}
     perturbed = [cell for cell in cells if cell.key.condition.perturbation and cell.key.condition.n]
     plain = [by_key.get(cell.key.but(perturbation=None, generator=None)) for cell in perturbed]
-    return [contrast(before, after) for before, after in zip(plain, perturbed, strict=True) if before]
+    found = [contrast(before, after) for before, after in zip(plain, perturbed, strict=True) if before]
+    return [replace(each, holm_p=p) for each, p in zip(found, holm([each.p_value for each in found]), strict=True)]
 
 
 def mitigations(cells: Sequence[Observed], effort: Mapping[CellKey, tuple[float, float]]) -> list[Mitigation]:
@@ -45,10 +52,14 @@ def mitigations(cells: Sequence[Observed], effort: Mapping[CellKey, tuple[float,
     by_key = {cell.key: cell for cell in cells}
     found = []
     for cell in cells:
-        direct = by_key.get(replace(cell.key, solver="direct"))
+        direct = by_key.get(replace(cell.key, solver=BASE_SOLVER))
         if direct and direct is not cell and cell.key.condition.n and cell.key in effort and direct.key in effort:
-            change = contrast(direct, cell)
+            change, (calls, tokens), usual = contrast(direct, cell), effort[cell.key], effort[direct.key][1]
             found.append(
-                Mitigation(cell.key, change.accuracy_change, change.p_value, *effort[cell.key], effort[direct.key][1])
+                Mitigation(
+                    cell.key, change.accuracy_change, change.p_value, calls, tokens, usual, tokens / max(usual, 1)
+                )
             )
-    return found
+    families = [each.key.model if each.gain.value is not None else None for each in found]
+    adjusted = holm_within([each.p_value for each in found], families)
+    return [replace(each, holm_p=p) for each, p in zip(found, adjusted, strict=True)]

@@ -9,6 +9,7 @@ import pandas as pd
 from msgspec import Struct
 
 from mcq_robust.core.types import Estimate
+from mcq_robust.diagnostics.asking import AskingFinding
 from mcq_robust.diagnostics.cells import CellFinding
 from mcq_robust.diagnostics.contrasts import Contrast, Mitigation
 from mcq_robust.diagnostics.gap.panel import GapFinding
@@ -16,20 +17,10 @@ from mcq_robust.diagnostics.gate import Check, GateFinding, overall
 from mcq_robust.diagnostics.observed import CellKey
 from mcq_robust.diagnostics.padding import PaddingFinding
 from mcq_robust.diagnostics.stability import StabilityFinding
+from mcq_robust.diagnostics.usage import Usage
+from mcq_robust.solvers.registry import BASE_SOLVER
 
 SUMMARY_FORMAT = 1
-
-
-class Usage(Struct, frozen=True):
-    """Of the calls behind this report, whenever they were made."""
-
-    model: str
-    calls: int
-    input_tokens: int
-    output_tokens: int
-    tokens_estimated: bool
-    cost: float | None
-    served: list[str]
 
 
 class Difference(Struct, frozen=True):
@@ -59,6 +50,7 @@ class Findings:
     padding: list[PaddingFinding] = field(default_factory=list)
     mitigations: list[Mitigation] = field(default_factory=list)
     perturbations: list[Contrast] = field(default_factory=list)
+    asking: list[AskingFinding] = field(default_factory=list)
     gates: list[GateFinding] = field(default_factory=list)
     stability: list[StabilityFinding] = field(default_factory=list)
     gap: GapFinding | None = None
@@ -84,6 +76,7 @@ class Findings:
             "padding": self.padding,
             "mitigations": self.mitigations,
             "perturbations": self.perturbations,
+            "asking": self.asking,
             "gates": self.gates,
         }
         summary |= {name: [_flat(entry) for entry in entries] for name, entries in lists.items() if entries}
@@ -115,3 +108,10 @@ def _flat(finding: Struct, inner: str = "") -> dict[str, Any]:
     fields = msgspec.structs.asdict(finding)
     key = key_fields(fields.pop("key")) if "key" in fields else {}
     return key | (msgspec.structs.asdict(fields.pop(inner)) if inner else {}) | fields
+
+
+def key_text(key: CellKey, *, with_dataset: bool) -> str:
+    """As `field=value`, for a check's name."""
+    fields = {"dataset": key.dataset if with_dataset else "", **key.condition.changed}
+    fields["solver"] = "" if with_dataset and key.solver == BASE_SOLVER else key.solver
+    return " ".join(f"{name}={value}" for name, value in fields.items() if value and (with_dataset or name != "unit"))

@@ -1,25 +1,30 @@
 """The same findings for results that another harness produced."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import pandas as pd
 
+from mcq_robust.core.condition import PLAIN, Condition
+from mcq_robust.core.errors import InputError
 from mcq_robust.core.experiment import GapAnalysis
 from mcq_robust.core.hashing import digest
 from mcq_robust.core.text import counted
-from mcq_robust.core.types import Condition
 from mcq_robust.diagnostics.cells import diagnose_cells
 from mcq_robust.diagnostics.equivalence import Grader
 from mcq_robust.diagnostics.findings import Findings
 from mcq_robust.diagnostics.gap.panel import diagnose_gap
 from mcq_robust.diagnostics.observed import CellKey, Observed
-from mcq_robust.diagnostics.run_findings import exported_trials, grader_notes
+from mcq_robust.diagnostics.run_findings import exported_trials, grader_notes, observed_cells
 from mcq_robust.diagnostics.signature import signature
 from mcq_robust.readers.choice_log import CONDITION_COLUMNS, ChoiceLog, LoggedTrial
 from mcq_robust.readers.choices import whole_number
+from mcq_robust.run.table import RunTable
+from mcq_robust.solvers.registry import BASE_SOLVER, reshuffles
 from mcq_robust.stats.position import uniformity_p_value
 
 UNIFORMITY_LEVEL = 0.01
+_COUNTS = [name for name, kind in Condition.__annotations__.items() if kind in (int, int | None)]
 ASSUMES_SHUFFLING = (
     "A log cannot prove that its options were shuffled. The verdicts assume that they were: if tempting wrong "
     "options tend to stand early, a model that is blind to position will look biased."
@@ -31,10 +36,21 @@ def findings_of_choice_log(log: ChoiceLog) -> Findings:
     for trial in log.trials:
         grouped.setdefault((trial.model, trial.condition, trial.n), []).append(trial)
     cells = [_observed(grouped[key]) for key in sorted(grouped)]
+    return _findings(cells, [ASSUMES_SHUFFLING, *_warnings(log, cells)])
+
+
+def findings_of_stored_run(table: RunTable, trials: pd.DataFrame) -> Findings:
+    """From the journal, which unlike trials.csv has the single calls of a solver that reshuffles."""
+    cells = [cell for cell in observed_cells(table, trials) if cell.key.condition.n]
+    if not cells:
+        raise InputError("This run has no options, and so no positions to diagnose. Use `report`.")
+    gated = ["A gate chose when this run stopped, so its own decision stands, and these verdicts only describe."]
+    return _findings(cells, gated if table.design.experiment.gate else [])
+
+
+def _findings(cells: list[Observed], notes: list[str]) -> Findings:
     content = [(cell.key, cell.trials[["item", "gold", "chosen", "status"]].to_numpy().tolist()) for cell in cells]
-    findings = Findings(
-        "diagnose", signature(log=digest(content)[:8]), notes=[ASSUMES_SHUFFLING, *_warnings(log, cells)]
-    )
+    findings = Findings("diagnose", signature(log=digest(content)[:8]), notes=notes)
     findings.cells = diagnose_cells(cells)
     findings.simulated = {cell.key.model for cell in cells if cell.simulated}
     findings.frames["trials"] = exported_trials(cells)
@@ -44,16 +60,11 @@ def findings_of_choice_log(log: ChoiceLog) -> Findings:
 def _observed(trials: list[LoggedTrial]) -> Observed:
     first = trials[0]
     given = {name: value or None for name, value in zip(CONDITION_COLUMNS, first.condition, strict=True)}
-    condition = Condition(
-        n=first.n,
-        env=given["env"],
-        filler=given["filler"],
-        side=given["side"],
-        length=whole_number(given["length"] or ""),
-        perturbation=given["perturbation"],
-        generator=given["generator"],
-        labels=given["labels"] or "ordered",
-    )
+    fields: dict[str, Any] = {
+        name: value for name, value in given.items() if value and name not in ("dataset", "solver")
+    }
+    fields |= {name: whole_number(fields[name]) or getattr(PLAIN, name) for name in _COUNTS if name in fields}
+    condition = Condition(n=first.n, **fields)
     frame = pd.DataFrame(
         [(trial.item, trial.gold, trial.chosen, trial.status) for trial in trials],
         columns=["item", "gold", "chosen", "status"],
@@ -63,8 +74,10 @@ def _observed(trials: list[LoggedTrial]) -> Observed:
     frame = frame.assign(
         trial=frame.groupby("item").cumcount(), level=float("nan"), right=(frame.gold == frame.chosen).astype(float)
     )
-    key = CellKey(first.model, given["dataset"] or "", given["solver"] or "direct", condition)
-    return Observed(key, frame, len(frame), simulated=first.model.startswith("sim/"))
+    key = CellKey(first.model, given["dataset"] or "", given["solver"] or BASE_SOLVER, condition)
+    # A reshuffled final choice is blind to position by construction, and a log lacks the calls that would tell.
+    calls = frame[:0].assign(n=0) if reshuffles(key.solver) else None
+    return Observed(key, frame, len(frame), simulated=first.model.startswith("sim/"), calls=calls)
 
 
 def _warnings(log: ChoiceLog, cells: list[Observed]) -> Iterator[str]:
@@ -72,6 +85,11 @@ def _warnings(log: ChoiceLog, cells: list[Observed]) -> Iterator[str]:
         yield f"Left out {counted(log.single_option, 'row')} with a single option."
     if log.out_of_range:
         yield f"{counted(log.out_of_range, 'choice')} lay outside the options, and count as unparsed."
+    if solvers := sorted({cell.key.solver for cell in cells if cell.calls is not None}):
+        yield (
+            f"The final choices of {', '.join(solvers)} hide any bias of the calls behind them, so those cells have no "
+            "verdict. Give the run's folder, whose journal has the calls."
+        )
     uneven: dict[str, list[str]] = {}
     for cell in cells:
         n = cell.key.condition.n

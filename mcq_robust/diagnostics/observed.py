@@ -8,8 +8,9 @@ import pandas as pd
 from msgspec import Struct
 from msgspec.structs import replace
 
+from mcq_robust.core.condition import Condition
 from mcq_robust.core.hashing import seed_of
-from mcq_robust.core.types import REPLIED, Condition, Estimate
+from mcq_robust.core.types import REPLIED, Estimate
 from mcq_robust.stats import intervals
 from mcq_robust.stats.pull import pull_change
 

@@ -1,7 +1,7 @@
 """Sets each perturbed trial of a run beside its unperturbed original."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 from msgspec.structs import replace
@@ -9,13 +9,34 @@ from msgspec.structs import replace
 from mcq_robust.composer.prompt import perturbable_text
 from mcq_robust.core.design import Cell
 from mcq_robust.core.types import REPLIED, RERUN, SEMANTIC, SURFACE, Item
-from mcq_robust.readers.agent_log import COLUMNS
+from mcq_robust.readers.agent_log import VariantRow
 from mcq_robust.run.table import SKIPPED, RunTable
 
-_PAIR_COLUMNS = [
-    *("model", "item", "lang", "operator", "category", "original_query", "perturbed_query", "original_answer"),
-    *("perturbed_answer", "original_status", "status", "original_right", "right", "metadata"),
-]
+
+class AskedQuery(NamedTuple):
+    item: str
+    lang: str
+    question: str
+    gold: str
+    answer: str
+    status: str
+
+
+class QueryPair(NamedTuple):
+    model: str
+    item: str
+    lang: str
+    operator: str
+    category: str
+    original_query: str
+    perturbed_query: str
+    original_answer: str
+    perturbed_answer: str
+    original_status: str
+    status: str
+    original_right: float
+    right: float
+    metadata: dict[str, Any]
 
 
 def _beside_originals(table: RunTable, trials: pd.DataFrame) -> Iterator[tuple[Cell, Item, Any, Any]]:
@@ -31,7 +52,7 @@ def _beside_originals(table: RunTable, trials: pd.DataFrame) -> Iterator[tuple[C
             continue
         items = table.materials.datasets[cell.dataset].items
         originals = {row.trial: row for row in rows[plain].itertuples()}
-        for number, row in zip(rows[index]["index"], rows[index].itertuples(), strict=True):
+        for number, row in zip(rows[index].item_index, rows[index].itertuples(), strict=True):
             if row.trial in originals:
                 yield cell, items[number], originals[row.trial], row
 
@@ -44,7 +65,7 @@ def query_pairs(table: RunTable, trials: pd.DataFrame, model: str) -> tuple[pd.D
             continue
         operator = cell.condition.perturbation or ""
         category = table.design.categories.get(operator, operator)
-        originals[cell.dataset, item.id] = (
+        originals[cell.dataset, item.id] = AskedQuery(
             item.id,
             item.lang,
             item.question,
@@ -55,25 +76,26 @@ def query_pairs(table: RunTable, trials: pd.DataFrame, model: str) -> tuple[pd.D
         if row.status == SKIPPED:
             not_applied.append((operator, category, item.lang))
         else:
-            texts = (item.question, row.variant or item.question, original.answer, row.answer)
-            pairs.append(
-                (
-                    model,
-                    item.id,
-                    item.lang,
-                    operator,
-                    category,
-                    *texts,
-                    original.status,
-                    row.status,
-                    original.right,
-                    row.right,
-                    item.metadata,
-                )
+            pair = QueryPair(
+                model=model,
+                item=item.id,
+                lang=item.lang,
+                operator=operator,
+                category=category,
+                original_query=item.question,
+                perturbed_query=row.variant or item.question,
+                original_answer=original.answer,
+                perturbed_answer=row.answer,
+                original_status=original.status,
+                status=row.status,
+                original_right=original.right,
+                right=row.right,
+                metadata=item.metadata,
             )
+            pairs.append(pair)
     return (
-        pd.DataFrame(list(originals.values()), columns=["item", "lang", "question", "gold", "answer", "status"]),
-        pd.DataFrame(pairs, columns=_PAIR_COLUMNS).astype({"original_right": float, "right": float}),
+        pd.DataFrame(list(originals.values()), columns=AskedQuery._fields),
+        pd.DataFrame(pairs, columns=QueryPair._fields).astype({"original_right": float, "right": float}),
         pd.DataFrame(not_applied, columns=["operator", "category", "lang"]),
     )
 
@@ -88,8 +110,8 @@ def gap_variants(table: RunTable, trials: pd.DataFrame) -> pd.DataFrame:
         condition = cell.condition
         if condition.perturbation not in (*SEMANTIC, *SURFACE, RERUN):
             continue
-        shape = table.materials.datasets[cell.dataset].shape
-        question = perturbable_text(item, shape, table.materials.prompts(cell.prompts[item.lang]), condition.n)
+        dataset = table.materials.datasets[cell.dataset]
+        question = perturbable_text(item, dataset, table.materials.prompts(cell.prompts[item.lang]), condition.n)
         is_answered = original.status == row.status == "answered"
         status = row.variant_status if row.status == SKIPPED else "answered" if is_answered else "failed"
         # Both trials show the options in one order, so a position stands for an option.
@@ -100,31 +122,34 @@ def gap_variants(table: RunTable, trials: pd.DataFrame) -> pd.DataFrame:
         )
         if original.status not in REPLIED:
             answers[0] = ""  # with no gold, an original that got no reply is in no accuracy
-        shown = (
-            condition.env,
-            condition.n and f"N={condition.n}",
-            condition.filler,
-            condition.side,
-            condition.length,
-            condition.labels == "shuffled" and "shuffled",
-        )
-        benchmark = " ".join(map(str, filter(None, (cell.dataset, *shown))))
-        kind = "choice" if condition.n else item.kind or "text"
+        shown = [
+            f"N={condition.n}" if name == "n" else condition.words(name)
+            for name in condition.changed
+            if name not in ("perturbation", "generator")
+        ]
+        votes = [*row.votes, None, None]
         for generator in [condition.generator] if condition.generator else generators:
-            key = (cell.model, benchmark, cell.solver, generator, item.id, condition.perturbation)
-            votes = (*row.votes, None, None)[:2]
-            variants.append(
-                (
-                    *key,
-                    status,
-                    question,
-                    row.variant or question,
-                    *answers,
-                    item.lang,
-                    kind,
-                    original.trace,
-                    row.trace,
-                    *votes,
-                )
+            variant = VariantRow(
+                model=cell.model,
+                benchmark=" ".join(
+                    filter(None, (cell.dataset, *sorted(shown, key=lambda word: word != condition.env)))
+                ),
+                scaffold=cell.solver,
+                generator=generator,
+                item=item.id,
+                operator=condition.perturbation or "",
+                status=status,
+                question=question,
+                variant=row.variant or question,
+                gold=answers[0],
+                original_answer=answers[1],
+                variant_answer=answers[2],
+                lang=item.lang,
+                kind="choice" if condition.n else item.kind or "text",
+                original_steps=original.trace,
+                variant_steps=row.trace,
+                judge=votes[0],
+                second_judge=votes[1],
             )
-    return pd.DataFrame(variants, columns=COLUMNS)
+            variants.append(variant)
+    return pd.DataFrame(variants, columns=VariantRow._fields)

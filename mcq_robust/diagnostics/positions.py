@@ -41,6 +41,8 @@ class PositionFinding(Struct, frozen=True):
     entropy_null: Estimate = _NO_ANSWERS
     pull: Estimate = _NO_ANSWERS
     excess: float | None = None
+    errors_in_prefix: float | None = None
+    """The share of errors that fell in the first tenth."""
     rstd: float | None = None
     p_values: dict[str, float] = {}
     by_fifth: list[Fifth] = []
@@ -78,6 +80,7 @@ def diagnose_positions(calls: pd.DataFrame, n: int) -> PositionFinding:
         entropy_null=blind.entropy,
         pull=pull.pull(chosen, gold, n, items),
         excess=evidence.prefix.excess,
+        errors_in_prefix=evidence.prefix.in_prefix / evidence.prefix.errors if evidence.prefix.errors else None,
         rstd=position.recall_spread(replied.chosen == replied.gold, replied.gold.to_numpy(), n),
         p_values={
             "prefix": evidence.prefix.p_value,
@@ -112,6 +115,8 @@ class WithoutGold(Struct, frozen=True):
     calls: int
     pull: Estimate
     p_value: float
+    holm_p: float = 1.0
+    """Among this model's cells."""
 
 
 def diagnose_without_gold(calls: pd.DataFrame) -> WithoutGold | None:

@@ -6,20 +6,23 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from mcq_robust.core.design import BATCH_DISCOUNT, Design
+from mcq_robust.composer.shapes import SHAPES
+from mcq_robust.core.design import Design
 from mcq_robust.core.errors import install_hint
 from mcq_robust.core.experiment import Stability
 from mcq_robust.core.hashing import digest
-from mcq_robust.core.text import counted, shortened
+from mcq_robust.core.text import counted
 from mcq_robust.core.types import REPLIED
 from mcq_robust.diagnostics import contrasts, gate, pairing, stability
+from mcq_robust.diagnostics.asking import ways_of_asking
 from mcq_robust.diagnostics.cells import diagnose_cells
 from mcq_robust.diagnostics.equivalence import Grader
-from mcq_robust.diagnostics.findings import Findings, Usage, key_fields
+from mcq_robust.diagnostics.findings import Findings, key_fields, key_text
 from mcq_robust.diagnostics.gap.panel import diagnose_gap
 from mcq_robust.diagnostics.observed import CellKey, Observed
 from mcq_robust.diagnostics.padding import diagnose_padding
 from mcq_robust.diagnostics.signature import hashed_names, signature
+from mcq_robust.diagnostics.usage import call_notes, usage_of, with_token_estimates
 from mcq_robust.run.table import SKIPPED, RunTable
 from mcq_robust.solvers.registry import solver_named
 
@@ -45,13 +48,14 @@ def findings_of_run(table: RunTable, judging: stability.Judging) -> Findings:
     )
     findings.padding = diagnose_padding(cells, experiment.margin)
     findings.perturbations = contrasts.perturbation_effects(cells)
-    calls = _with_token_estimates(table.calls)
+    findings.asking = ways_of_asking(cells, findings.cells)
+    calls = with_token_estimates(table.calls)
     findings.mitigations = contrasts.mitigations(cells, _effort(calls, cells))
-    findings.usage = [_usage(design, model.label, calls) for model in design.models]
+    findings.usage = [usage_of(responder, calls) for responder in design.responders]
     if experiment.stability:
         _add_stability(table, trials, experiment.stability, judging, findings)
     findings.frames["trials"] = exported_trials(cells)
-    findings.notes += _notes(table, findings)
+    findings.notes += _notes(table)
     return findings
 
 
@@ -63,11 +67,11 @@ def graded_trials(table: RunTable, grader: Grader, judging: stability.Judging) -
         if cell.condition.n:
             continue
         dataset, rows = table.materials.datasets[cell.dataset], trials[trials.cell == index]
-        rows = rows[np.array([bool(dataset.items[number].answer) for number in rows["index"]], dtype=bool)]
+        rows = rows[np.array([bool(dataset.items[number].answer) for number in rows.item_index], dtype=bool)]
         right[rows.index] = 0.0
         rows = rows[rows.status == "answered"]
-        items = [dataset.items[number] for number in rows["index"]]
-        if dataset.shape == "query" and items:
+        items = [dataset.items[number] for number in rows.item_index]
+        if SHAPES[dataset.shape].reply == "text" and items:
             threshold = (table.design.experiment.stability or Stability()).semantic_threshold
             right[rows.index] = stability.grade(
                 list(rows.answer), [item.answer for item in items], judging.similarity, threshold
@@ -107,13 +111,9 @@ def _gated(cell: Observed, rows: pd.DataFrame, design: Design, findings: Finding
     skipped = set(rows.trial[rows.status == SKIPPED])
     result, end = gate.replay(design.experiment.gate, cell, skipped)
     findings.gates.append(result)
-    name = " ".join(
-        f"{field}={value}"
-        for field, value in key_fields(cell.key).items()
-        if value and field != "model" and value not in ("ordered", "direct")
-    )
+    name = key_text(cell.key, with_dataset=True)
     unanswered = int(((cell.trials.trial < end) & (cell.trials.status != "answered")).sum())
-    counts = counted(result.trials, "trial") + f", {unanswered} with no answer" * bool(unanswered)
+    counts = counted(result.trials, "trial") + (f", {unanswered} with no answer" if unanswered else "")
     findings.checks.append(gate.Check(cell.key.model, name, result.decision, f"{result.reason} ({counts})"))
     if not result.is_over:
         return cell
@@ -135,16 +135,6 @@ def _add_stability(
     findings.frames["pairs"] = pd.concat(frames, ignore_index=True)
 
 
-def _with_token_estimates(calls: pd.DataFrame) -> pd.DataFrame:
-    """A call that the provider turned down is not billed."""
-    is_billed = calls.status.isin(REPLIED) | calls.is_cut
-    return calls.assign(
-        is_estimate=calls.tokens.isna() & is_billed,
-        tokens=calls.tokens.fillna(np.ceil(calls["bytes"] / 4) * is_billed),
-        output_tokens=calls.output_tokens.fillna(np.ceil(calls.reply_bytes / 4)),
-    )
-
-
 def _effort(calls: pd.DataFrame, cells: list[Observed]) -> dict[CellKey, tuple[float, float]]:
     effort = {}
     for index, cell in enumerate(cells):
@@ -152,20 +142,6 @@ def _effort(calls: pd.DataFrame, cells: list[Observed]) -> dict[CellKey, tuple[f
         if count := own.trial.nunique():
             effort[cell.key] = len(own) / count, float(own.tokens.sum() + own.output_tokens.sum()) / count
     return effort
-
-
-def _calls_of(design: Design, model: str, calls: pd.DataFrame) -> pd.DataFrame:
-    return calls[calls.cell.isin([index for index, cell in enumerate(design.cells) if cell.model == model])]
-
-
-def _usage(design: Design, model: str, calls: pd.DataFrame) -> Usage:
-    own, price = _calls_of(design, model, calls), design.responder(model).price
-    share = np.where(own.batched, BATCH_DISCOUNT, 1.0)
-    cost = price.of(float((own.tokens * share).sum()), float((own.output_tokens * share).sum())) if price else None
-    served = sorted(set(own.served) - {""})
-    return Usage(
-        model, len(own), int(own.tokens.sum()), int(own.output_tokens.sum()), bool(own.is_estimate.any()), cost, served
-    )
 
 
 def exported_trials(cells: list[Observed]) -> pd.DataFrame:
@@ -195,39 +171,11 @@ def grader_notes(grader: Grader) -> Iterator[str]:
         yield f"{counted(grader.timeouts, 'comparison')} of formulas ran out of time. They count in no rate."
 
 
-def _notes(table: RunTable, findings: Findings) -> Iterator[str]:
+def _notes(table: RunTable) -> Iterator[str]:
     if failed := int((table.trials.variant_status == "failed").sum()):
         yield f"{counted(failed, 'variant')} went unasked: the generator gave no text, or the judge no plain yes or no."
-    for usage in findings.usage:
-        calls = _calls_of(table.design, usage.model, table.calls)
-        if cut := int(calls.is_cut.sum()):
-            yield (
-                f"{usage.model}: by its own token counts, the server silently dropped part of "
-                f"{counted(cut, 'prompt')}. "
-                "Those trials are marked too_long. Raise its context window, then add --retry-errors."
-            )
-        elif (
-            table.design.responder(usage.model).endpoint
-            and len(calls)
-            and calls.tokens.isna().all()
-            and calls.status.isin(REPLIED).any()
-        ):
-            yield f"{usage.model}: the server reports no token counts, so a silently shortened prompt would go unseen."
-        if len(errors := calls[calls.status.isin(("error", "too_long")) & ~calls.is_cut]):
-            commonest = shortened(str(errors.detail.mode().iloc[0]), 200)
-            yield (
-                f"{usage.model}: {counted(len(errors), 'call')} ended in a final error, most often: "
-                f"{commonest} (--retry-errors sends them again)."
-            )
-        if truncated := int((calls.status == "truncated").sum()):
-            yield (
-                f"{usage.model}: {counted(truncated, 'reply', 'replies')} hit the output limit, and count as wrong. "
-                "Raise --max-tokens."
-            )
-        if len(usage.served) > 1:
-            yield (
-                f"{usage.model}: the replies came from more than one model: {shortened(', '.join(usage.served), 200)}."
-            )
+    for responder in table.design.responders:
+        yield from call_notes(responder, table.calls)
 
 
 def _signature(design: Design, judging: stability.Judging) -> str:
@@ -237,12 +185,12 @@ def _signature(design: Design, judging: stability.Judging) -> str:
     return signature(
         data=hashed_names(design.datasets),
         prompt=digest(sorted({key for cell in cells for key in cell.prompts.values()}))[:8],
-        settings=digest([model.fingerprint for model in (*design.models, *design.rewriters)])[:8],
+        settings=digest([model.fingerprint for model in design.responders])[:8],
         design=digest(
             sorted((cell.id, cell.trials) for cell in cells), experiment.gate, experiment.stability, experiment.gap
         )[:8],
         seed=experiment.seed,
         fillers=hashed_names(fillers) or None,
         tokens=design.token_unit,
-        similarity=judging.similarity.name if experiment.stability else None,
+        similarity=judging.similarity.signed if experiment.stability else None,
     )

@@ -7,11 +7,24 @@ from typing import Any
 
 import anthropic
 import httpx2
+import msgspec
 
+from mcq_robust.core.calls import Reply, Request
 from mcq_robust.core.design import Responder
-from mcq_robust.core.types import Reply, Request, Stop
+from mcq_robust.core.types import Stop
 from mcq_robust.models import http
-from mcq_robust.models.base import DEFAULT_MAX_TOKENS, BatchModel, Halt, Job, Retry, answer_schema
+from mcq_robust.models.base import (
+    DEFAULT_MAX_TOKENS,
+    REMOTE,
+    Access,
+    BatchModel,
+    Halt,
+    Job,
+    Provider,
+    Retry,
+    Vendor,
+    answer_schema,
+)
 from mcq_robust.models.endpoints import NO_KEY
 from mcq_robust.models.http import field, text_of
 
@@ -25,8 +38,8 @@ _CLOCK_SKEW = 900
 
 
 class AnthropicModel(BatchModel):
-    def __init__(self, responder: Responder, key: str | None) -> None:
-        self._responder = responder
+    def __init__(self, responder: Responder, access: Access) -> None:
+        self._responder, key = responder, access.key
         self._client = anthropic.AsyncAnthropic(
             api_key=key or NO_KEY,
             base_url=responder.endpoint,
@@ -47,8 +60,10 @@ class AnthropicModel(BatchModel):
         arguments: dict[str, Any] = {
             "model": self._responder.model_id,
             "max_tokens": spec.max_tokens or DEFAULT_MAX_TOKENS,
-            "messages": [{"role": "user", "content": request.prompt}],
+            "messages": msgspec.to_builtins(list(request.turns)),
         }
+        if request.system:
+            arguments["system"] = request.system
         sampling = {"temperature": spec.temperature, "top_p": spec.top_p}
         extra: dict[str, Any] = {name: value for name, value in sampling.items() if value is not None}
         extra |= spec.extra_body
@@ -153,3 +168,13 @@ def _read(body: Any) -> Reply:
         output_tokens=http.tokens(field(body, "usage", "output_tokens")),
         served=text_of(field(body, "model")),
     )
+
+
+PROVIDER = Provider(
+    AnthropicModel,
+    REMOTE,
+    vendor=Vendor("https://api.anthropic.com", "ANTHROPIC_BASE_URL", ("ANTHROPIC_API_KEY",)),
+    concurrency=8,
+    question_fields=("messages",),
+    system_fields=("system",),
+)

@@ -1,10 +1,15 @@
-"""What the runner expects of a model."""
+"""What the runner expects of a model, and what a provider declares."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import Executor
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
-from mcq_robust.core.types import Reply, Request
+from mcq_robust.core.calls import Reply, Request
+from mcq_robust.core.design import Responder
+from mcq_robust.core.experiment import ModelSpec
+from mcq_robust.core.hashing import seed_of
+from mcq_robust.core.labels import letters_of
 
 DEFAULT_MAX_TOKENS = 16_000
 """Thinking counts against the limit, so it is generous."""
@@ -70,11 +75,81 @@ class BatchModel(Model):
         raise NotImplementedError
 
 
+@dataclass(frozen=True)
+class Access:
+    """What a model needs in this process, and a run folder never holds."""
+
+    executor: Executor
+    key: str | None = None
+    function: Callable[..., Any] | None = None
+    """A `py/` model that lives in no file."""
+
+
+@dataclass(frozen=True)
+class Vendor:
+    url: str
+    url_variable: str
+    key_variables: tuple[str, ...]
+    added_path: str = "/v1"
+    """What the client adds to the base URL by itself, and users paste all the same."""
+
+
+LIMITS = ("concurrency", "rpm", "tpm", "price")
+GENERATION = ("answer_format", "temperature", "top_p", "max_tokens", "extra_body")
+REMOTE = (
+    *LIMITS,
+    *GENERATION,
+    "base_url",
+    "api_key_env",
+    "max_tokens_field",
+    "reasoning_effort",
+    "timeout",
+    "check_usage",
+)
+
+
+@dataclass(frozen=True)
+class Provider:
+    """All that the rest of the package needs to know of a kind of model. Each provider's file declares one."""
+
+    connect: Callable[[Responder, Access], Model]
+    """Called inside the event loop."""
+    flags: tuple[str, ...] = LIMITS
+    """Which of the settings that a command gives to all its models reach this kind."""
+    identify: Callable[[ModelSpec, Callable[..., Any] | None], object] = lambda spec, function: spec.name
+    """Checks the model's name, and gives what tells it from any other."""
+    vendor: Vendor | None = None
+    local_path: Callable[[str], tuple[str, str]] | None = None
+    """Splits a model's id into what may be a path, and the rest."""
+    concurrency: int = 1
+    threads: Literal["none", "one", "each"] = "none"
+    """For calls that block: one thread for the model, or one for each call. Only these can go to a cluster."""
+    is_free: bool = False
+    can_score: bool = False
+    writes_text: bool = True
+    """Whether it can rewrite, judge and proofread."""
+    needs_options: bool = False
+    """Whether all that it can do is pick one of a list."""
+    question_fields: tuple[str, ...] = ()
+    system_fields: tuple[str, ...] = ()
+    """With the one above: the fields of --extra-body that would replace the question, and the system prompt."""
+    batches_extra_body: bool = True
+
+
 def answer_schema(request: Request, *, bounded: bool = True) -> dict[str, object]:
-    bounds = {"minimum": 1, "maximum": len(request.labels)} if bounded else {}
-    return {
-        "type": "object",
-        "properties": {"answer": {"type": "integer", **bounds}},
-        "required": ["answer"],
-        "additionalProperties": False,
-    }
+    """Options' texts are not listed as an enum: vendors cap its size, and refuse some characters in it."""
+    labels = range(1, len(request.labels) + 1)
+    answer: dict[str, object] = {"type": "integer" if request.answer_by == "number" else "string"}
+    if request.answer_by == "letter":
+        answer["enum"] = list(map(letters_of, labels))
+    elif request.answer_by == "number" and bounded:
+        answer |= {"minimum": 1, "maximum": len(labels)}
+    return {"type": "object", "properties": {"answer": answer}, "required": ["answer"], "additionalProperties": False}
+
+
+def best_position(request: Request, scores: Sequence[float]) -> int:
+    """Of the option with the highest score. Taking the first of a tie would be a position bias of our own making."""
+    top = max(scores)
+    tied = [index for index, score in enumerate(scores) if score == top]
+    draw = seed_of([request.question, *sorted(request.options)] if len(tied) > 1 else [])
+    return 1 + max(tied, key=lambda index: seed_of(draw, request.options[index]))

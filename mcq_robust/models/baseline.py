@@ -4,10 +4,11 @@ import functools
 import re
 from collections.abc import Callable, Sequence
 
-from mcq_robust.core.hashing import seed_of
-from mcq_robust.core.types import Reply, Request
+from mcq_robust.core.calls import Reply, Request
+from mcq_robust.core.errors import unknown
+from mcq_robust.core.experiment import ModelSpec
 from mcq_robust.language import korean
-from mcq_robust.models.base import Model
+from mcq_robust.models.base import Model, Provider, best_position
 
 _surprise: dict[str, float] = {}
 
@@ -60,11 +61,19 @@ class BaselineModel(Model):
         self._score = BASELINES[name]
 
     async def reply(self, request: Request) -> Reply:
-        scores = self._score(request)
-        top = max(scores)
-        tied = [index for index, score in enumerate(scores) if score == top]
-        # Taking the first of the tied options would be a position bias of our own making.
-        salt = [request.question, *sorted(request.options)] if len(tied) > 1 else []
-        draw = seed_of(salt)
-        best = max(tied, key=lambda index: seed_of(draw, request.options[index]))
-        return Reply(str(request.labels[best]))
+        return Reply(request.answer_at(best_position(request, self._score(request))))
+
+
+def _identify(spec: ModelSpec, _: object) -> str:
+    if spec.name.partition("/")[2] not in BASELINES:
+        raise unknown("model", spec.name, (f"baseline/{name}" for name in BASELINES))
+    return spec.name
+
+
+PROVIDER = Provider(
+    lambda responder, _: BaselineModel(responder.model_id),
+    identify=_identify,
+    is_free=True,
+    writes_text=False,
+    needs_options=True,
+)

@@ -6,31 +6,22 @@ the URL, or by setting the vendor's own pair of variables.
 
 import os
 import re
-from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from mcq_robust.core.design import Responder
 from mcq_robust.core.errors import InputError
 from mcq_robust.core.experiment import ModelSpec
+from mcq_robust.models.base import Vendor
 from mcq_robust.readers.decoding import open_text
 
-
-@dataclass(frozen=True)
-class Vendor:
-    url: str
-    url_variable: str
-    key_variables: tuple[str, ...]
-
-
-VENDORS = {
-    "openai": Vendor("https://api.openai.com/v1", "OPENAI_BASE_URL", ("OPENAI_API_KEY",)),
-    "anthropic": Vendor("https://api.anthropic.com", "ANTHROPIC_BASE_URL", ("ANTHROPIC_API_KEY",)),
-    "google": Vendor(
-        "https://generativelanguage.googleapis.com", "GOOGLE_GEMINI_BASE_URL", ("GOOGLE_API_KEY", "GEMINI_API_KEY")
-    ),
-}
-_OTHER_BILLING_HOSTS = (".ntruss.com", ".openai.azure.com")
+_BILLING_HOSTS = (
+    ".api.openai.com",
+    ".api.anthropic.com",
+    ".generativelanguage.googleapis.com",
+    ".ntruss.com",
+    ".openai.azure.com",
+)
 NO_KEY = "no-key"
 """For SDKs, which would otherwise look for a key in the environment."""
 
@@ -59,8 +50,7 @@ def _origin(url: str) -> tuple[str, str]:
     return parts.scheme, parts.netloc.lower()
 
 
-def endpoint_of(spec: ModelSpec, provider: str) -> str:
-    vendor = VENDORS[provider]
+def endpoint_of(spec: ModelSpec, vendor: Vendor) -> str:
     url = (spec.base_url or setting(vendor.url_variable) or vendor.url).strip().rstrip("/")
     try:
         parts = urlsplit(url)
@@ -75,19 +65,15 @@ def endpoint_of(spec: ModelSpec, provider: str) -> str:
         )
     if not is_valid:
         raise InputError(f"{spec.name}: {url!r} is not a URL. Write it like --base-url http://127.0.0.1:8000/v1.")
-    # The other SDKs add the version themselves.
-    return url.removesuffix("/chat/completions" if provider == "openai" else "/v1")
+    return url.removesuffix(vendor.added_path)
 
 
 def sends_a_bill(endpoint: str) -> bool:
-    host = urlsplit(endpoint).hostname or ""
-    return host.endswith(_OTHER_BILLING_HOSTS) or any(
-        urlsplit(vendor.url).hostname == host for vendor in VENDORS.values()
-    )
+    return f".{urlsplit(endpoint).hostname}".endswith(_BILLING_HOSTS)
 
 
-def key_of(responder: Responder) -> str | None:
-    vendor, origin = VENDORS[responder.provider], _origin(responder.endpoint or "")
+def key_of(responder: Responder, vendor: Vendor) -> str | None:
+    origin = _origin(responder.endpoint or "")
     is_vendor = origin == _origin(vendor.url)
     if responder.spec.api_key_env:
         variables: tuple[str, ...] = (responder.spec.api_key_env,)

@@ -1,28 +1,60 @@
-"""The user's own function, sync or async: text in, text out."""
+"""The user's own function, sync or async: text or messages in, text out."""
 
 import asyncio
 import inspect
 from collections.abc import Callable
-from concurrent.futures import Executor
+from pathlib import Path
 from typing import Any
 
-from mcq_robust.core.types import Reply, Request
-from mcq_robust.models.base import Model
+import msgspec
+
+from mcq_robust.core import plugins
+from mcq_robust.core.calls import Reply, Request
+from mcq_robust.core.design import Responder
+from mcq_robust.core.errors import InputError
+from mcq_robust.core.experiment import ModelSpec
+from mcq_robust.models.base import LIMITS, Access, Model, Provider
+from mcq_robust.models.function_identity import code_identity
+
+
+def _parameters(function: Callable[..., Any]) -> list[inspect.Parameter]:
+    try:
+        return list(inspect.signature(function).parameters.values())
+    except ValueError:  # built-in callables have no signature
+        return []
+
+
+def _arguments(function: Callable[..., Any], request: Request, *, has_turns: bool) -> tuple[list[Any], dict[str, Any]]:
+    """A parameter named `messages` gets the turns, and any other first parameter gets the text.
+
+    A function written for text may have that name too. So in a run with no system prompt and no shots, it gets the
+    turns only if it could not take text there: by its annotation, or as a keyword that it requires.
+    """
+    parameters = _parameters(function)
+    named = next((each for each in parameters if each.name == "messages"), None)
+    if named is None or named.annotation in (str, "str"):
+        return [request.text], {}
+    turns = msgspec.to_builtins(list(request.messages))
+    if named is parameters[0] and named.kind is not named.KEYWORD_ONLY:
+        return [turns if has_turns or named.annotation is not named.empty else request.text], {}
+    texts = [] if named is parameters[0] else [request.text]
+    return texts, {"messages": turns} if has_turns or named.default is named.empty else {}
 
 
 class FunctionModel(Model):
-    def __init__(self, function: Callable[[str], Any], executor: Executor) -> None:
-        self._function = function
-        self._executor = executor
+    def __init__(self, responder: Responder, access: Access) -> None:
+        self._function = access.function or plugins.load_function(responder.model_id)
+        self._executor, self._has_turns = access.executor, responder.has_turns
 
-    def _call(self, prompt: str) -> Any:
+    def _call(self, request: Request) -> Any:
+        positional, keywords = _arguments(self._function, request, has_turns=self._has_turns)
         try:
-            return self._function(prompt)
+            return self._function(*positional, **keywords)
         except (Exception, SystemExit, asyncio.CancelledError) as error:
             return _failure(error)
 
     async def reply(self, request: Request) -> Reply:
-        result = await asyncio.get_running_loop().run_in_executor(self._executor, self._call, request.prompt)
+        result = await asyncio.get_running_loop().run_in_executor(self._executor, self._call, request)
         if inspect.isawaitable(result):
             try:
                 result = await result
@@ -39,3 +71,29 @@ class FunctionModel(Model):
 
 def _failure(error: BaseException) -> Reply:
     return Reply(stop="error", detail=f"{type(error).__name__}: {error}")
+
+
+def _identify(spec: ModelSpec, in_memory: Callable[..., Any] | None) -> object:
+    reference = spec.name.partition("/")[2]
+    function = in_memory or plugins.load_function(reference)
+    positional, keywords = _arguments(function, Request.of(""), has_turns=False)
+    try:
+        inspect.signature(function).bind(*positional, **keywords)
+    except TypeError as error:
+        raise InputError(f"{spec.name} must take the prompt, or `messages`, as its one argument ({error}).") from None
+    except ValueError:
+        pass
+    if in_memory:
+        name, code = spec.name.partition("#")[0], getattr(function, "__code__", None)
+        return [name, code_identity(code)] if code else name
+    # An edited file is another model: its old replies would be wrong numbers.
+    file, _, name = reference.rpartition(":")
+    return [Path(file).name, name, plugins.content_digest(Path(file))]
+
+
+def _local_path(reference: str) -> tuple[str, str]:
+    file, colon, name = reference.rpartition(":")
+    return file, colon + name
+
+
+PROVIDER = Provider(FunctionModel, (*LIMITS, "answer_format"), _identify, local_path=_local_path, threads="each")

@@ -9,10 +9,22 @@ import httpx2
 from google import genai
 from google.genai import errors, types
 
+from mcq_robust.core.calls import Reply, Request
 from mcq_robust.core.design import Responder
-from mcq_robust.core.types import Reply, Request, Stop
+from mcq_robust.core.types import Stop
 from mcq_robust.models import http
-from mcq_robust.models.base import DEFAULT_MAX_TOKENS, BatchModel, Halt, Job, Retry, answer_schema
+from mcq_robust.models.base import (
+    DEFAULT_MAX_TOKENS,
+    REMOTE,
+    Access,
+    BatchModel,
+    Halt,
+    Job,
+    Provider,
+    Retry,
+    Vendor,
+    answer_schema,
+)
 from mcq_robust.models.endpoints import NO_KEY
 from mcq_robust.models.http import field, text_of
 
@@ -26,7 +38,7 @@ _INVALID_ARGUMENT = 3
 class GoogleModel(BatchModel):
     batch_bytes = 8_000_000  # an inline batch must stay under 20 MB, and JSON escapes double Korean text
 
-    def __init__(self, responder: Responder, key: str | None) -> None:
+    def __init__(self, responder: Responder, access: Access) -> None:
         self._responder = responder
         # An unknown finish reason is kept in the reply; the SDK need not warn of it too.
         warnings.filterwarnings("ignore", message=".* is not a valid ", module="google.genai")
@@ -38,7 +50,7 @@ class GoogleModel(BatchModel):
             timeout=max(1, round(responder.spec.timeout * 1000)),
             httpx_async_client=self._http,
         )
-        self._client = genai.Client(vertexai=False, api_key=key or NO_KEY, http_options=options)
+        self._client = genai.Client(vertexai=False, api_key=access.key or NO_KEY, http_options=options)
 
     @staticmethod
     async def _limit_connecting(request: httpx2.Request) -> None:
@@ -52,6 +64,7 @@ class GoogleModel(BatchModel):
         spec = self._responder.spec
         settings: dict[str, Any] = {
             "max_output_tokens": spec.max_tokens or DEFAULT_MAX_TOKENS,
+            "system_instruction": request.system,
             "temperature": spec.temperature,
             "top_p": spec.top_p,
             "automatic_continuation": False,  # it would send more billed requests, unseen by the budget
@@ -72,7 +85,7 @@ class GoogleModel(BatchModel):
         with self._transport_faults():
             try:
                 response = await self._client.aio.models.generate_content(
-                    model=self._responder.model_id, contents=request.prompt, config=config
+                    model=self._responder.model_id, contents=_contents(request), config=config
                 )
             except errors.APIError as error:
                 return _error_reply(error)
@@ -91,7 +104,7 @@ class GoogleModel(BatchModel):
 
     async def submit(self, token: str, requests: Mapping[str, Request]) -> str:
         inlined = [
-            types.InlinedRequest(contents=request.prompt, metadata={"key": call}, config=self._config(request))
+            types.InlinedRequest(contents=_contents(request), metadata={"key": call}, config=self._config(request))
             for call, request in requests.items()
         ]
         with self._transport_faults():
@@ -116,6 +129,11 @@ class GoogleModel(BatchModel):
             return None
         results = (job.dest and job.dest.inlined_responses) or []
         return {text_of(field(result.metadata, "key")): http.batch_entry(_read_result, result) for result in results}
+
+
+def _contents(request: Request) -> list[Any]:
+    roles = {"user": "user", "assistant": "model"}
+    return [types.Content(role=roles[turn.role], parts=[types.Part(text=turn.content)]) for turn in request.turns]
 
 
 def _error_reply(error: errors.APIError) -> Reply:
@@ -150,3 +168,16 @@ def _read(response: types.GenerateContentResponse) -> Reply:
         ),
         served=text_of(body.get("model_version")),
     )
+
+
+PROVIDER = Provider(
+    GoogleModel,
+    REMOTE,
+    vendor=Vendor(
+        "https://generativelanguage.googleapis.com", "GOOGLE_GEMINI_BASE_URL", ("GOOGLE_API_KEY", "GEMINI_API_KEY")
+    ),
+    concurrency=8,
+    question_fields=("contents",),
+    system_fields=("systemInstruction", "system_instruction"),
+    batches_extra_body=False,
+)

@@ -8,9 +8,9 @@ import time
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from mcq_robust.core.calls import Reply
 from mcq_robust.core.design import Responder
 from mcq_robust.core.text import one_line, shortened
-from mcq_robust.core.types import Reply
 from mcq_robust.models.base import Halt, NotFound, Retry
 
 CONNECT_TIMEOUT = 5.0

@@ -6,22 +6,34 @@ from typing import Any
 import aiohttp
 import msgspec
 
+from mcq_robust.core.calls import Reply, Request
 from mcq_robust.core.design import Responder
-from mcq_robust.core.types import Reply, Request, Stop
+from mcq_robust.core.types import Stop
 from mcq_robust.models import http
-from mcq_robust.models.base import DEFAULT_MAX_TOKENS, BatchModel, Halt, Job, Retry, answer_schema
-from mcq_robust.models.endpoints import VENDORS
+from mcq_robust.models.base import (
+    DEFAULT_MAX_TOKENS,
+    REMOTE,
+    Access,
+    BatchModel,
+    Halt,
+    Job,
+    Provider,
+    Retry,
+    Vendor,
+    answer_schema,
+)
 from mcq_robust.models.http import field, text_of
 
 _STOPS: dict[str, Stop] = {"length": "truncated", "content_filter": "refused"}
+_VENDOR = Vendor("https://api.openai.com/v1", "OPENAI_BASE_URL", ("OPENAI_API_KEY",), "/chat/completions")
 _JSON = {"Content-Type": "application/json"}
 
 
 class OpenAIModel(BatchModel):
-    def __init__(self, responder: Responder, key: str | None) -> None:
+    def __init__(self, responder: Responder, access: Access) -> None:
         spec = self._spec = responder.spec
         self._url = responder.endpoint or ""
-        is_openai = self._url == VENDORS["openai"].url
+        is_openai = self._url == _VENDOR.url
         # Other servers refuse a limit above their context, and set their own. Ollama reads only `max_tokens`.
         limit_field = spec.max_tokens_field or ("max_completion_tokens" if is_openai else "max_tokens")
         settings = {
@@ -34,7 +46,7 @@ class OpenAIModel(BatchModel):
         self._settings = {name: value for name, value in settings.items() if value is not None}
         self._session = aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(limit=0),
-            headers={"Authorization": f"Bearer {key}"} if key else None,
+            headers={"Authorization": f"Bearer {access.key}"} if access.key else None,
             timeout=aiohttp.ClientTimeout(total=spec.timeout, sock_connect=http.CONNECT_TIMEOUT),
             cookie_jar=aiohttp.DummyCookieJar(),
             proxy=_proxy(self._url),
@@ -49,7 +61,7 @@ class OpenAIModel(BatchModel):
         return _read(response.status, http.parse_body(content), response.headers)
 
     def _body(self, request: Request) -> dict[str, Any]:
-        body: dict[str, Any] = {**self._settings, "messages": [{"role": "user", "content": request.prompt}]}
+        body: dict[str, Any] = {**self._settings, "messages": request.messages}
         if request.label_only and self._spec.answer_format == "json":
             schema = {"name": "choice", "strict": True, "schema": answer_schema(request)}
             body["response_format"] = {"type": "json_schema", "json_schema": schema}
@@ -153,3 +165,6 @@ def _read(status: int, body: Any, headers: Mapping[str, str] | None = None) -> R
         output_tokens=http.tokens(field(body, "usage", "completion_tokens")),
         served=text_of(field(body, "model")),
     )
+
+
+PROVIDER = Provider(OpenAIModel, REMOTE, vendor=_VENDOR, concurrency=8, question_fields=("messages", "prompt", "input"))

@@ -7,10 +7,12 @@ from typing import Any
 
 from rapidfuzz.distance import Levenshtein
 
+from mcq_robust.core.calls import AnswerKey, Reply, Request
 from mcq_robust.core.errors import InputError, unknown
+from mcq_robust.core.experiment import ModelSpec
 from mcq_robust.core.hashing import generator, seed_of, words
-from mcq_robust.core.types import RERUN, SEMANTIC, Key, Reply, Request
-from mcq_robust.models.base import Model
+from mcq_robust.core.types import RERUN, SEMANTIC
+from mcq_robust.models.base import Model, Provider
 
 
 @dataclass(frozen=True)
@@ -116,15 +118,15 @@ class SimulatedModel(Model):
             return Reply(self._free_reply(request, key))
         n = len(request.options)
         skill = profile.accuracy * min(1, 4 / n) ** profile.decay
-        skill *= min(1, 1000 / len(request.prompt.encode())) ** profile.fade
+        skill *= min(1, 1000 / len(request.text.encode())) ** profile.fade
         skill *= 1 - profile.hurt * (key.condition.filler == profile.filler)
         # A trial is as easy in one condition as in another, as it is for a real model.
         luck = seed_of(self._id, key.trial, request.step) / 2**64
         gold = request.options.index(key.answer) + 1 if key.answer in request.options else 0
-        label = request.labels[choose(profile, gold, n, skill, luck, rng, request.labels) - 1]
-        return Reply(f"Action: Finish[{label}]" if request.step.startswith("react") else str(label))
+        position = choose(profile, gold, n, skill, luck, rng, request.labels)
+        return Reply(request.form.filled(is_final=True, answer=request.answer_at(position)))
 
-    def _free_reply(self, request: Request, key: Key) -> str:
+    def _free_reply(self, request: Request, key: AnswerKey) -> str:
         profile, operator = self._profile, key.condition.perturbation
         luck, guess = words(2, self._id, key.trial)
         answer = key.answer if key.answer and luck / 2**64 < profile.accuracy else str(guess % 9000 + 1000)
@@ -137,8 +139,16 @@ class SimulatedModel(Model):
             answer = str(rng.randrange(10_000, 100_000))
             start = rng.randrange(len(thoughts))
             thoughts[start:] = ["Perhaps something else is meant."] * (len(thoughts) - start)
-        if not request.step.startswith("react"):
-            return "\n".join([*(thoughts if request.step == "cot" else []), f"Final answer: {answer}"])
-        turn = int(request.step.partition("/")[2])
-        action = f"Finish[{answer}]" if turn + 1 >= len(thoughts) else "Calculate[1 + 1]"
-        return f"Thought: {thoughts[turn]}\nAction: {action}"
+        form = request.form
+        is_final = form.turn + 1 >= len(thoughts)
+        return form.filled(is_final=is_final, answer=answer, thought=thoughts[form.turn], thoughts="\n".join(thoughts))
+
+
+def _identify(spec: ModelSpec, _: object) -> str:
+    profile_of(spec.name.partition("/")[2])
+    return spec.name
+
+
+PROVIDER = Provider(
+    lambda responder, _: SimulatedModel(responder.model_id), identify=_identify, is_free=True, writes_text=False
+)

@@ -6,9 +6,10 @@ import unicodedata
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from mcq_robust.core.errors import InputError
-from mcq_robust.core.plugins import load_function
+from mcq_robust.core.plugins import content_digest, load_function
 from mcq_robust.language.detect import language_of
 from mcq_robust.language.lexicon import negations
 from mcq_robust.language.number_words import CARDINALS
@@ -30,6 +31,12 @@ _SPELLED = CARDINALS | _KOREAN_COUNTS | _KOREAN_DAYS
 class Similarity:
     name: str
     scores: Callable[[Sequence[str], Sequence[str]], list[float]]
+    version: str = ""
+    """Of a user's own function, which may be edited."""
+
+    @property
+    def signed(self) -> str:
+        return f"{self.name}#{self.version[:8]}" if self.version else self.name
 
 
 def _words(text: str) -> list[str]:
@@ -74,7 +81,7 @@ def _guarded(scores: Sequence[float], firsts: Sequence[str], seconds: Sequence[s
 LEXICAL = Similarity("lexical", lambda firsts, seconds: _guarded(list(map(_cosine, firsts, seconds)), firsts, seconds))
 
 
-def _own(name: str, function: Callable[[str, str], float]) -> Similarity:
+def own_similarity(name: str, function: Callable[[str, str], float], version: str) -> Similarity:
     def score(first: str, second: str) -> float:
         try:
             value = float(function(first, second))
@@ -84,13 +91,11 @@ def _own(name: str, function: Callable[[str, str], float]) -> Similarity:
             raise InputError(f"The similarity function {name} gave {value}. It must give a number from 0 to 1.")
         return min(1.0, max(0.0, value))
 
-    return Similarity(name, lambda firsts, seconds: list(map(score, firsts, seconds)))
+    return Similarity(name, lambda firsts, seconds: list(map(score, firsts, seconds)), version)
 
 
-def similarity_named(name: str, function: Callable[[str, str], float] | None = None) -> Similarity:
-    """`lexical`, `embed` or `FILE.py:FUNCTION`; or any name, with the function itself."""
-    if function:
-        return _own(name, function)
+def similarity_named(name: str) -> Similarity:
+    """`lexical`, `embed` or `FILE.py:FUNCTION`."""
     if name == "lexical":
         return LEXICAL
     if name == "embed":
@@ -100,4 +105,5 @@ def similarity_named(name: str, function: Callable[[str, str], float] | None = N
         )
     if ":" not in name:
         raise InputError(f"Unknown similarity {name!r}. Choose lexical, embed or FILE.py:FUNCTION.")
-    return _own(name, load_function(name))
+    function, file = load_function(name), Path(name.rpartition(":")[0])
+    return own_similarity(f"{file.name}:{name.rpartition(':')[2]}", function, content_digest(file))

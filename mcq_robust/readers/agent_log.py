@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from mcq_robust.core.errors import InputError, unknown
 from mcq_robust.core.experiment import Source
@@ -14,40 +14,47 @@ from mcq_robust.readers.table import Row, read_rows
 CELL = ["model", "benchmark", "scaffold", "generator"]
 STATUSES = ("answered", "rejected", "unchanged", "failed")
 _TEXTS = ["question", "variant", "gold", "original_answer", "variant_answer"]
-COLUMNS = [
-    *CELL,
-    "item",
-    "operator",
-    "status",
-    *_TEXTS,
-    "lang",
-    "kind",
-    "original_steps",
-    "variant_steps",
-    "judge",
-    "second_judge",
-]
 _NEEDED = ("model", "item", "operator", "status", "question", "variant", "original_answer", "variant_answer")
 _VOTES = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False, "": None}
 
 
-def read_agent_log(path: Path, source: Source) -> Iterator[tuple[Any, ...]]:
-    for row in read_rows(path, Columns(dict.fromkeys(COLUMNS, ""), [_NEEDED], source.columns), source.encoding):
-        cell = (row.required("model"), *(row.text(name) or "default" for name in CELL[1:]))
-        key = (*cell, row.required("item"), _one_of(row, "operator", (*SEMANTIC, *SURFACE, RERUN)))
+class VariantRow(NamedTuple):
+    model: str
+    benchmark: str
+    scaffold: str
+    generator: str
+    item: str
+    operator: str
+    status: str
+    question: str
+    variant: str
+    gold: str
+    original_answer: str
+    variant_answer: str
+    lang: str
+    kind: str
+    original_steps: tuple[Thought, ...]
+    variant_steps: tuple[Thought, ...]
+    judge: bool | None
+    second_judge: bool | None
+
+
+def read_agent_log(path: Path, source: Source) -> Iterator[VariantRow]:
+    columns = Columns(dict.fromkeys(VariantRow._fields, ""), [_NEEDED], source.columns)
+    for row in read_rows(path, columns, source.encoding):
+        fields: dict[str, Any] = {name: row.text(name) or "default" for name in CELL[1:]}
         # The log's own text, untouched: `--answers exact` and the edit distance depend on every character.
-        texts = [value if isinstance(value := row.values.get(name), str) else row.text(name) for name in _TEXTS]
-        votes = [_VOTES[_one_of(row, name, tuple(_VOTES))] for name in ("judge", "second_judge")]
-        steps = [_steps(row, name) for name in ("original_steps", "variant_steps")]
-        lang = language_code(source.lang or row.text("lang"))
-        yield (
-            *key,
-            _one_of(row, "status", STATUSES),
-            *texts,
-            lang,
-            _one_of(row, "kind", ("", "number", "math", "text")),
-            *steps,
-            *votes,
+        fields |= {name: value if isinstance(value := row.values.get(name), str) else row.text(name) for name in _TEXTS}
+        fields |= {name: _VOTES[_one_of(row, name, tuple(_VOTES))] for name in ("judge", "second_judge")}
+        fields |= {name: _steps(row, name) for name in ("original_steps", "variant_steps")}
+        yield VariantRow(
+            model=row.required("model"),
+            item=row.required("item"),
+            operator=_one_of(row, "operator", (*SEMANTIC, *SURFACE, RERUN)),
+            status=_one_of(row, "status", STATUSES),
+            lang=language_code(source.lang or row.text("lang")),
+            kind=_one_of(row, "kind", ("", "number", "math", "text")),
+            **fields,
         )
 
 

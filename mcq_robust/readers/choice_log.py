@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
+from mcq_robust.core.condition import Condition
 from mcq_robust.core.errors import InputError
 from mcq_robust.core.experiment import MOST_OPTIONS
 from mcq_robust.core.text import shortened
@@ -19,7 +20,7 @@ _FIELDS = {
     "chosen": "pred prediction predicted choice response 선택 예측 응답 elegida predicción elección",
     "status": "",
 }
-CONDITION_COLUMNS = ("dataset", "env", "filler", "side", "length", "perturbation", "generator", "labels", "solver")
+CONDITION_COLUMNS = ("dataset", *Condition.__struct_fields__[1:], "solver")
 """Optional, so that the trials.csv of a run keeps its cells apart."""
 
 _BLANKS = {"", "na", "n/a", "nan", "none", "null", "<na>", "-"}

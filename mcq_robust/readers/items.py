@@ -13,7 +13,7 @@ from typing import Any
 from mcq_robust.core.errors import InputError
 from mcq_robust.core.experiment import Source
 from mcq_robust.core.text import counted, normalized, one_line, shortened
-from mcq_robust.core.types import Item, Passage, Shape
+from mcq_robust.core.types import Item, Passage, ShapeName
 from mcq_robust.readers import choices
 from mcq_robust.readers.columns import Columns
 from mcq_robust.readers.table import Row, read_rows
@@ -39,7 +39,7 @@ _FIELDS = {
     "context": "passages 지문 contexto",
     "edits": "",
 }
-_LAYOUTS: dict[tuple[str, ...], Shape] = {
+_LAYOUTS: dict[tuple[str, ...], ShapeName] = {
     ("error", "correct"): "pair",
     ("question", "choices", "answer"): "choices",
     ("question", "choices", "answer_index"): "choices",
@@ -61,7 +61,7 @@ _LANGUAGE_NAMES = {
 class ItemsRead:
     """Items as a file gives them: their id and language are empty where it does not say."""
 
-    shape: Shape
+    shape: ShapeName
     items: list[Item] = field(default_factory=list)
     left_out: dict[str, list[str]] = field(default_factory=dict)
     """For each reason, the places of the rows."""

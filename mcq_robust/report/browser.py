@@ -9,6 +9,7 @@ import pandas as pd
 
 from mcq_robust.core.design import Cell
 from mcq_robust.core.hashing import shuffled
+from mcq_robust.core.labels import line_start
 from mcq_robust.core.text import shortened
 from mcq_robust.diagnostics.findings import Findings
 from mcq_robust.report.wording import Names
@@ -32,7 +33,7 @@ class Browser:
     size: int = 0
 
     def packed(self, prompt: str) -> list[int]:
-        parts = [part for part in re.split(r"(\n\d+\. |\n\n)", prompt) if part]
+        parts = [part for part in re.split(r"(\n(?:\d+|[A-Z]+)\. |\n)", prompt) if part]
         self.size += sum(len(part.encode()) + 8 for part in set(parts) if part not in self.pieces)
         return [self.pieces.setdefault(part, len(self.pieces)) for part in parts]
 
@@ -72,20 +73,20 @@ def browse(table: RunTable, journal: Journal, findings: Findings) -> Browser:
 def _trial(browser: Browser, table: RunTable, journal: Journal, cell: Cell, row: "pd.Series[Any]") -> dict[str, Any]:
     trial, outcome, variant = journal.record(cell, int(row.trial))
     task = table.materials.task(cell, trial, variant.text if variant else None)
-    style, steps = solver_named(cell.solver).style, outcome.steps if outcome else ()
+    solver, steps = solver_named(cell.solver), outcome.steps if outcome else ()
     calls = []
     for turn, step in list(enumerate(steps))[-MOST_CALLS:]:
-        sequel = "".join(each.transcript for each in outcome.trace[:turn]) if outcome and style == "react" else ""
-        prompt = task.request(style, options=step.options, labels=step.labels, sequel=sequel).prompt
+        sequel = "".join(each.transcript for each in outcome.trace[:turn]) if outcome and solver.takes_turns else ""
+        prompt = task.request(solver.style, options=step.options, labels=step.labels, sequel=sequel).transcript
         reply = journal.reply(step.call)
         assert reply is not None
         texts = {name: shortened(getattr(reply, name), LONGEST_REPLY) for name in ("text", "reasoning", "detail")}
         calls.append({"prompt": browser.packed(prompt), "number": turn + 1, **texts})
 
-    def option(position: Any, label: Any) -> str:
-        return (
-            "" if pd.isna(position) else f"{label}. {shortened(task.dataset.texts[trial.options[position - 1]], 500)}"
-        )
+    def option(position: int, label: int) -> str:
+        if pd.isna(position):
+            return ""
+        return line_start(label, cell.condition.answer_by) + task.dataset.texts[trial.options[position - 1]]
 
     right, chosen = (
         (option(row.gold, row.gold_label), option(row.chosen, row.chosen_label))

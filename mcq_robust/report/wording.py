@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable
 
+from mcq_robust.core.condition import WAYS_OF_ASKING
 from mcq_robust.core.types import Estimate
 from mcq_robust.diagnostics.findings import Findings
 from mcq_robust.diagnostics.observed import CellKey
 from mcq_robust.report.document import ABSENT
+from mcq_robust.solvers.registry import BASE_SOLVER
 
 
 def number(value: float | None, form: str = ".2f") -> str:
@@ -50,39 +52,35 @@ def listed(words: Iterable[str], most: int = 4) -> str:
     return " and ".join(filter(None, (", ".join(words[:-1]), *words[-1:])))
 
 
-def _parts(key: CellKey) -> dict[str, str]:
-    condition = key.condition
-    unit = "chars" if condition.unit == "characters" else "tokens"
-    return {
-        "dataset": key.dataset,
-        "env": condition.env or "",
-        "solver": key.solver,
-        "filler": f"{condition.filler} {condition.side}" if condition.filler else "",
-        "length": f"{condition.length} {unit}" if condition.length and not condition.like_n else "",
-        "like_n": f"as long as N={condition.like_n}" if condition.like_n else "",
-        "perturbation": condition.perturbation or "",
-        "generator": f"by {condition.generator}" if condition.generator else "",
-        "labels": "shuffled labels" if condition.labels == "shuffled" else "",
-    }
-
-
 class Names:
     """Names a cell by what sets it apart from the others in the report."""
 
     def __init__(self, findings: Findings) -> None:
         self._simulated = findings.simulated
         keys = [cell.key for cell in findings.cells] + [difference.key for difference in findings.differences]
-        parts = [_parts(key) for key in keys]
-        self._omitted = {name for name in ("dataset", "generator") if len({each[name] for each in parts} - {""}) < 2}
-        self._omitted |= {"length"} if len({each["length"] for each in parts} - {""}) < 2 else set()
-        self._omitted |= {"solver"} if {key.solver for key in keys} == {"direct"} else set()
+        self._varied = {name for name in WAYS_OF_ASKING if len({getattr(key.condition, name) for key in keys}) > 1}
+        parts = [self._parts(key) for key in keys]
+        self._omitted = {
+            name
+            for name in ("dataset", "generator", "length")
+            if len({each.get(name, "") for each in parts} - {""}) < 2
+        }
+        self._omitted |= {"solver"} if {key.solver for key in keys} == {BASE_SOLVER} else set()
+
+    def _parts(self, key: CellKey) -> dict[str, str]:
+        condition = key.condition
+        shown = [name for name in condition.__struct_fields__[2:] if name in condition.changed or name in self._varied]
+        parts = {"dataset": key.dataset, "env": condition.env or "", "solver": key.solver}
+        return parts | {name: condition.words(name) for name in shown}
 
     def model(self, label: str) -> str:
         return f"{label} (simulated)" if label in self._simulated else label
 
     def condition(self, key: CellKey, *omitted: str) -> str:
         return ", ".join(
-            text for name, text in _parts(key).items() if text and name not in self._omitted and name not in omitted
+            text
+            for name, text in self._parts(key).items()
+            if text and name not in self._omitted and name not in omitted
         )
 
     def cell(self, key: CellKey, *omitted: str) -> str:

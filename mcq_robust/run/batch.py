@@ -8,8 +8,8 @@ from functools import partial
 
 import msgspec
 
+from mcq_robust.core.calls import Reply, Request
 from mcq_robust.core.errors import log
-from mcq_robust.core.types import Reply, Request
 from mcq_robust.models.base import BatchModel, Halt, Job, NotFound, Retry
 from mcq_robust.run.budget import Budget
 from mcq_robust.run.journal import Journal, PromptSize
@@ -39,29 +39,29 @@ class Batcher:
         """Never replies: the trial is taken up again once its batch is back."""
         if self._submissions[call] >= SUBMISSIONS:
             raise GaveUp
-        # Only the prompt is sent, so the options' texts need not be held for hours.
+        # Only the messages are sent, so the options' texts need not be held for hours.
         self.waiting[call] = msgspec.structs.replace(request, options=())
         raise Unsent
 
     async def flush(self) -> None:
         requests, self.waiting = list(self.waiting.items()), {}
         count = self._budget.batch_size(
-            self._live.responder, [len(request.prompt.encode()) // 4 for _, request in requests]
+            self._live.responder, [len(request.text.encode()) // 4 for _, request in requests]
         )
         chunks: list[dict[str, Request]] = [{}]
         size = 0
         for call, request in requests[:count]:
-            size += len(request.prompt.encode()) + 500
+            size += len(request.text.encode()) + 500
             if chunks[-1] and (size > self._model.batch_bytes or len(chunks[-1]) == MOST_REQUESTS):
                 chunks.append({})
-                size = len(request.prompt.encode())
+                size = len(request.text.encode())
             chunks[-1][call] = request
         for chunk in filter(None, chunks):
             await self._submit(chunk)
         await self.collect()
 
     async def _submit(self, requests: dict[str, Request]) -> None:
-        sizes = {call: tuple(PromptSize.of(request.prompt)) for call, request in requests.items()}
+        sizes = {call: tuple(PromptSize.of(request)) for call, request in requests.items()}
         job = Job(f"mcq-robust-{uuid.uuid4().hex}", sizes, time.time())
         self._stop.check()
         self._journal.save_job(self._fingerprint, job)

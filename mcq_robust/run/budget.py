@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
+from mcq_robust.core.calls import Reply
 from mcq_robust.core.design import Price, Responder
-from mcq_robust.core.types import Reply
 from mcq_robust.models.base import DEFAULT_MAX_TOKENS, Retry
 from mcq_robust.run.state import Progress, StopSignal, Unsent
 

@@ -9,14 +9,13 @@ from typing import Any
 
 import msgspec
 
+from mcq_robust.core.calls import Reply, Request
 from mcq_robust.core.design import Responder
 from mcq_robust.core.errors import InputError
 from mcq_robust.core.hashing import digest
-from mcq_robust.core.types import Reply, Request
-from mcq_robust.models.base import Halt, Model, Retry
-from mcq_robust.models.registry import connect
+from mcq_robust.models.base import Access, Halt, Model, Retry
+from mcq_robust.models.registry import provider_of
 
-PROVIDERS = ("hf", "py")
 _PATIENCE = 10.0
 
 
@@ -28,7 +27,8 @@ def answer_on_worker(described: bytes, source: bytes | None, asked: bytes) -> by
 
     async def answer() -> Reply:
         with ThreadPoolExecutor(1) as executor:
-            return await connect(responder, None, executor).reply(msgspec.json.decode(asked, type=Request))
+            model = provider_of(responder.spec.name).connect(responder, Access(executor))
+            return await model.reply(msgspec.json.decode(asked, type=Request))
 
     try:
         return msgspec.json.encode(asyncio.run(answer()))
@@ -41,15 +41,24 @@ _folders: dict[str, Path] = {}
 
 def _with_local_file(responder: Responder, source: bytes) -> Responder:
     """The user's file travels with the call. Where a shared disk has it too, it keeps its neighbours."""
-    file, _, function = responder.model_id.rpartition(":")
-    path = Path(file)
+    path, _ = _file_of(responder)
     if not path.is_file() or path.read_bytes() != source:
         if (key := digest(source)) not in _folders:
             folder = Path(tempfile.mkdtemp(prefix="mcq-robust-"))
             (folder / path.name).write_bytes(source)
             _folders[key] = folder
         path = _folders[key] / path.name
-    spec = msgspec.structs.replace(responder.spec, name=f"py/{path}:{function}")
+    return _at(responder, path)
+
+
+def _file_of(responder: Responder) -> tuple[Path, str]:
+    split = provider_of(responder.spec.name).local_path
+    path, rest = split(responder.model_id) if split else ("", "")
+    return Path(path), rest
+
+
+def _at(responder: Responder, path: Path) -> Responder:
+    spec = msgspec.structs.replace(responder.spec, name=f"{responder.provider}/{path}{_file_of(responder)[1]}")
     return msgspec.structs.replace(responder, spec=spec)
 
 
@@ -66,11 +75,8 @@ async def join(address: str) -> Any:
 class ClusterModel(Model):
     def __init__(self, responder: Responder, client: Any) -> None:
         self._client, self._source = client, None
-        if responder.provider == "py":
-            file, _, function = responder.model_id.rpartition(":")
-            self._source = Path(file).read_bytes()
-            spec = msgspec.structs.replace(responder.spec, name=f"py/{Path(file).resolve()}:{function}")
-            responder = msgspec.structs.replace(responder, spec=spec)
+        if (file := _file_of(responder)[0]).is_file():
+            self._source, responder = file.read_bytes(), _at(responder, file.resolve())
         self._described = msgspec.json.encode(responder)
 
     async def reply(self, request: Request) -> Reply:

@@ -1,43 +1,25 @@
-"""The journal: one SQLite file that holds a run's design, its data, every reply and every trial."""
+"""The journal: a run's design, its data, every reply and every trial."""
 
-import sqlite3
-import struct
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, get_args
 
 import msgspec
+from msgspec.structs import replace
 
+from mcq_robust.core.calls import Reply, Request
 from mcq_robust.core.design import Cell, Design
-from mcq_robust.core.errors import InputError, Stopped
-from mcq_robust.core.types import Outcome, Reply, Trial, Variant
+from mcq_robust.core.errors import InputError
+from mcq_robust.core.types import Outcome, Stop, Trial, Variant
 from mcq_robust.models.base import Job
+from mcq_robust.run import schema
+from mcq_robust.run.database import Database
 
-FILE = "run.sqlite"
-_APPLICATION = 0x4D435152  # "MCQR"
-
-# Format N is the result of the first N scripts. A released script never changes: a new format appends one.
-MIGRATIONS = (
-    """
-    CREATE TABLE designs (id INTEGER PRIMARY KEY, body TEXT NOT NULL);
-    CREATE TABLE snapshots (key TEXT PRIMARY KEY, body TEXT NOT NULL);
-    CREATE TABLE models (id INTEGER PRIMARY KEY, fingerprint TEXT NOT NULL UNIQUE);
-    CREATE TABLE cells (id INTEGER PRIMARY KEY, key TEXT NOT NULL UNIQUE, model INTEGER NOT NULL);
-    CREATE TABLE replies (
-        key BLOB NOT NULL UNIQUE, model INTEGER NOT NULL, text TEXT NOT NULL, stop TEXT NOT NULL,
-        detail TEXT NOT NULL, reasoning TEXT NOT NULL, input_tokens INTEGER, output_tokens INTEGER,
-        served TEXT NOT NULL, batched INTEGER NOT NULL, prompt_words INTEGER NOT NULL, prompt_bytes INTEGER NOT NULL
-    );
-    CREATE TABLE trials (
-        cell INTEGER NOT NULL, number INTEGER NOT NULL, item INTEGER NOT NULL, gold INTEGER NOT NULL,
-        options BLOB NOT NULL, labels BLOB NOT NULL, variant TEXT, outcome TEXT, is_final INTEGER NOT NULL,
-        UNIQUE (cell, number)
-    );
-    CREATE TABLE jobs (token TEXT PRIMARY KEY, model INTEGER NOT NULL, body TEXT NOT NULL, is_open INTEGER NOT NULL);
-    """,
+_STOPS = get_args(Stop)
+_RECORDS_AT_ONCE = 5000
+_REPLY = (
+    "text, stop, detail, reasoning, input_tokens, output_tokens, served, batched, scores, prompt_words, prompt_bytes"
 )
-FORMAT = len(MIGRATIONS)
 
 
 class Record(NamedTuple):
@@ -53,19 +35,9 @@ class PromptSize(NamedTuple):
     bytes: int
 
     @staticmethod
-    def of(prompt: str) -> "PromptSize":
-        encoded = prompt.encode()
+    def of(request: Request) -> "PromptSize":
+        encoded = request.text.encode()
         return PromptSize(len(encoded.split()), len(encoded))
-
-
-def _pack(numbers: Sequence[int]) -> bytes:
-    """Little-endian, after one byte that gives their width."""
-    width = 2 if max(numbers, default=0) < 2**16 else 4
-    return struct.pack(f"<B{len(numbers)}{'H' if width == 2 else 'I'}", width, *numbers) if numbers else b""
-
-
-def _unpack(blob: bytes) -> tuple[int, ...]:
-    return struct.unpack_from(f"<{len(blob) // blob[0]}{'H' if blob[0] == 2 else 'I'}", blob, 1) if blob else ()
 
 
 def _json(value: object) -> str:
@@ -73,206 +45,202 @@ def _json(value: object) -> str:
 
 
 class Journal:
-    """A writer holds the file's lock until it closes, so a second process is refused."""
-
     def __init__(self, folder: Path | None, *, write: bool = False) -> None:
         """With no folder, the journal is empty and lives in memory."""
-        self.folder, self._writes = folder, write or folder is None
+        self.folder, self._db = folder, Database(folder, write=write)
+        self.damaged = self._db.damaged
         self._ids: dict[str, int] = {}
-        with self._faults():
-            if folder and write:
-                folder.mkdir(parents=True, exist_ok=True)
-            elif folder and not (folder / FILE).is_file():
-                raise InputError(f"{folder} is not a run folder: it has no {FILE}.")
-            self._db = sqlite3.connect(folder / FILE if folder else ":memory:", timeout=0.5, check_same_thread=False)
-            try:
-                self._prepare()
-            except BaseException:
-                self._db.close()
-                raise
-
-    def _prepare(self) -> None:
-        if self._writes:
-            self._db.execute("PRAGMA locking_mode = EXCLUSIVE")
-        version, application = (self._one(f"PRAGMA {name}") for name in ("user_version", "application_id"))
-        if version > FORMAT:
-            raise InputError(
-                f"{self._name} has journal format {version}, newer than this version's {FORMAT}. Upgrade mcq-robust."
-            )
-        if application != _APPLICATION and self._one("SELECT count(*) FROM sqlite_master"):
-            raise InputError(f"{self._name} is a database of some other program. Use another --out.")
-        if self._writes:
-            # A commit in WAL mode outlives a killed process without waiting for the disk.
-            self._db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; BEGIN EXCLUSIVE; COMMIT;")
-        for number, script in enumerate(MIGRATIONS[version:], version + 1):
-            self._db.executescript(
-                f"BEGIN; {script} PRAGMA user_version = {number}; PRAGMA application_id = {_APPLICATION}; COMMIT;"
-            )
-
-    @property
-    def _name(self) -> str:
-        return str(self.folder / FILE) if self.folder else FILE
-
-    @contextmanager
-    def _faults(self) -> Iterator[None]:
-        try:
-            yield
-        except (sqlite3.DatabaseError, OSError) as error:
-            raise self._explained(error) from None
-
-    def _explained(self, error: Exception) -> Exception:
-        code = getattr(error, "sqlite_errorname", "")
-        if code.startswith(("SQLITE_BUSY", "SQLITE_LOCKED")):
-            return InputError(f"{self._name} is in use by another process. Wait for it to end, or use another --out.")
-        if code.startswith(("SQLITE_FULL", "SQLITE_IOERR")) or "No space" in str(error):
-            return Stopped(f"{self._name} cannot be written ({error}). Free some disk space.")
-        if code.startswith(("SQLITE_NOTADB", "SQLITE_CORRUPT")):
-            return InputError(f"{self._name} is damaged, or is not a journal ({error}). Use another --out.")
-        return InputError(f"{self._name} cannot be opened ({error}). Check the path and its permissions.")
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        if self._writes:
-            # Back to one plain file, which opens from a read-only folder too. After a fault the log is replayed later.
-            with suppress(sqlite3.Error):
-                self._db.commit()
-                self._db.execute("PRAGMA journal_mode = DELETE")
         self._db.close()
 
-    def _read(self, query: str, *values: object) -> sqlite3.Cursor:
-        try:
-            return self._db.execute(query, values)
-        except sqlite3.DatabaseError as error:
-            raise self._explained(error) from None
-
-    def _one(self, query: str, *values: object) -> Any:
-        row = self._read(query, *values).fetchone()
-        return row and row[0]
-
-    def _write(self, statement: str, *values: object, commit: bool = True) -> None:
-        try:
-            self._db.execute(statement, values)
-            if commit:
-                self._db.commit()
-        except sqlite3.DatabaseError as error:
-            raise self._explained(error) from None
+    def commit(self) -> None:
+        self._db.commit()
 
     def _model(self, fingerprint: str) -> int:
         if fingerprint not in self._ids:
-            self._write("INSERT OR IGNORE INTO models (fingerprint) VALUES (?)", fingerprint)
-            self._ids[fingerprint] = self._one("SELECT id FROM models WHERE fingerprint = ?", fingerprint)
+            self._db.insert("models", fingerprint=fingerprint)
+            self._ids[fingerprint] = self._db.value("SELECT id FROM models WHERE fingerprint = ?", fingerprint)
         return self._ids[fingerprint]
 
     def _cell(self, cell: Cell) -> int | None:
-        if cell.id not in self._ids and (found := self._one("SELECT id FROM cells WHERE key = ?", cell.id)):
+        if cell.id not in self._ids and (found := self._db.value("SELECT id FROM cells WHERE key = ?", cell.id)):
             self._ids[cell.id] = found
         return self._ids.get(cell.id)
 
     def design(self) -> Design | None:
         """The design last given."""
-        body = self._one("SELECT body FROM designs ORDER BY id DESC")
-        try:
-            return msgspec.json.decode(body, type=Design) if body else None
-        except msgspec.DecodeError as error:
-            raise InputError(f"{self._name} was written by a later version ({error}). Upgrade mcq-robust.") from None
+        body = self._db.value("SELECT body FROM designs ORDER BY id DESC LIMIT 1")
+        if not body:
+            return None
+        with self._db.decoding():
+            try:
+                design = msgspec.json.decode(body, type=Design)
+            except msgspec.ValidationError as error:
+                raise InputError(
+                    f"{self._db.name} is damaged, or was written by a later version ({error}). Upgrade mcq-robust."
+                ) from None
+        # Format 1 told the roles by their order alone.
+        generators = len(design.experiment.generators)
+        rewriters = (
+            replace(each, role="generator" if at < generators else "judge") for at, each in enumerate(design.rewriters)
+        )
+        return replace(design, rewriters=tuple(rewriters))
 
-    def save_design(self, design: Design, snapshots: dict[str, str]) -> None:
+    def save_design(self, design: Design, snapshots: Mapping[str, str]) -> None:
+        """An older journal is not upgraded for the sake of a note, or of the command's name."""
         for key, body in snapshots.items():
             self.save_snapshot(key, body)
-        for cell in design.cells:
-            model = self._model(design.responder(cell.model).fingerprint)
-            self._write("INSERT OR IGNORE INTO cells (key, model) VALUES (?, ?)", cell.id, model)
-        if design != self.design():
-            self._write("INSERT INTO designs (body) VALUES (?)", _json(design))
+        for cell in (cell for cell in design.cells if self._cell(cell) is None):
+            self._db.insert("cells", key=cell.id, model=self._model(design.responder(cell.model).fingerprint))
+        stored = self.design()
+        is_same_work = stored and self._db.format < schema.FORMAT and _work_of(stored) == _work_of(design)
+        if design != stored and not is_same_work:
+            self._db.insert("designs", body=_json(design))
 
     def snapshot(self, key: str) -> str | None:
-        body: str | None = self._one("SELECT body FROM snapshots WHERE key = ?", key)
+        body: str | None = self._db.value("SELECT body FROM snapshots WHERE key = ?", key)
         return body
 
     def save_snapshot(self, key: str, body: str) -> None:
-        self._write("INSERT OR IGNORE INTO snapshots VALUES (?, ?)", key, body)
+        if not self._db.value("SELECT 1 FROM snapshots WHERE key = ?", key):
+            self._db.insert("snapshots", key=key, body=body)
+
+    def variant(self, key: str) -> Variant | None:
+        with self._db.decoding():
+            return msgspec.json.decode(body, type=Variant) if (body := self.snapshot(key)) else None
+
+    def save_variant(self, key: str, variant: Variant) -> None:
+        self.save_snapshot(key, _json(variant))
 
     def reply(self, call: str) -> Reply | None:
         found = self.reply_and_size(call)
         return found and found[0]
 
     def reply_and_size(self, call: str) -> tuple[Reply, PromptSize] | None:
-        row = self._read("SELECT * FROM replies WHERE key = ?", bytes.fromhex(call)).fetchone()
-        if row is None:
+        try:
+            rows = self._db.rows(f"SELECT {_REPLY} FROM replies WHERE key = ?", bytes.fromhex(call))
+        except ValueError as error:
+            raise error if isinstance(error, InputError) else self.damaged(error) from None
+        if not rows:
             return None
-        _, _, text, stop, detail, reasoning, inputs, outputs, served, batched, *size = row
-        return Reply(text, stop, detail, reasoning, inputs, outputs, served, bool(batched), call), PromptSize(*size)
+        fields = dict(rows[0])
+        size = PromptSize(fields.pop("prompt_words"), fields.pop("prompt_bytes"))
+        if fields["stop"] not in _STOPS or not isinstance(fields["text"], str):
+            raise self.damaged("a reply cannot be read")
+        fields |= {"batched": bool(fields["batched"]), "scores": schema.unpacked_scores(fields["scores"])}
+        return Reply(**fields, call=call), size
 
     def save_reply(self, fingerprint: str, reply: Reply, size: PromptSize) -> None:
-        self._write(
-            "INSERT OR IGNORE INTO replies VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            *(
-                bytes.fromhex(reply.call),
-                self._model(fingerprint),
-                reply.text,
-                reply.stop,
-                reply.detail,
-                reply.reasoning,
-            ),
-            *(reply.input_tokens, reply.output_tokens, reply.served, reply.batched, *size),
-        )
+        fields: dict[str, Any] = msgspec.structs.asdict(reply) | {"scores": schema.packed_scores(reply.scores)}
+        key, model = bytes.fromhex(fields.pop("call")), self._model(fingerprint)
+        self._db.insert("replies", key=key, model=model, prompt_words=size.words, prompt_bytes=size.bytes, **fields)
 
     def mean_output(self, fingerprint: str) -> float | None:
         query = "SELECT avg(output_tokens) FROM replies JOIN models ON model = id WHERE fingerprint = ?"
-        mean: float | None = self._one(query, fingerprint)
+        mean: float | None = self._db.value(query, fingerprint)
         return mean
 
-    def set_aside(self, fingerprint: str, calls: Iterable[str]) -> None:
-        """Makes the model's final errors, and these calls, be sent again. Their replies stay, under another key."""
-        model, rename = self._model(fingerprint), "UPDATE replies SET key = CAST(key || rowid AS BLOB) WHERE"
-        self._write(f"{rename} model = ? AND length(key) = 16 AND stop IN ('error', 'too_long')", model, commit=False)
+    def errors(self, fingerprint: str) -> set[str]:
+        """The keys of the model's calls that ended in a final error."""
+        query = (
+            "SELECT lower(hex(key)) FROM replies JOIN models ON model = id "
+            "WHERE fingerprint = ? AND length(key) = 16 AND stop IN ('error', 'too_long')"
+        )
+        return {key for (key,) in self._db.rows(query, fingerprint)}
+
+    def set_aside(self, calls: Iterable[str], variants: Iterable[str], cells: Iterable[Cell]) -> None:
+        """Makes these calls be sent again, and these variants be made again. The replies stay, under another key."""
         for call in calls:
-            self._write(f"{rename} key = ?", bytes.fromhex(call), commit=False)
-        # The trials are worked out again from the replies that remain, at no cost.
-        self._write("DELETE FROM trials WHERE cell IN (SELECT id FROM cells WHERE model = ?)", model)
+            rename = "UPDATE replies SET key = CAST(key || rowid AS BLOB) WHERE key = ?"
+            self._db.write(rename, [bytes.fromhex(call)], commit=False)
+        for key in variants:
+            self._db.write("DELETE FROM snapshots WHERE key = ?", [key], commit=False)
+        # The cells' trials are worked out again from the replies that remain, at no cost.
+        for cell in cells:
+            self._db.write("DELETE FROM trials WHERE cell = ?", [self._cell(cell)], commit=False)
+        self.commit()
 
     def save_record(self, cell: Cell, record: Record) -> None:
         """Committed with the next reply: a trial that is lost costs nothing, as its replies are all here."""
         trial, outcome, variant = record
-        self._write(
-            "INSERT OR REPLACE INTO trials VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            *(self._cell(cell), trial.number, trial.item, trial.gold, _pack(trial.options), _pack(trial.labels)),
-            *(variant and _json(variant), outcome and _json(outcome), not outcome or outcome.status != "failed"),
+        self._db.insert(
+            "trials",
+            replace=True,
             commit=False,
+            cell=self._cell(cell),
+            number=trial.number,
+            item=trial.item,
+            gold=trial.gold,
+            options=schema.packed_ids(trial.options),
+            labels=schema.packed_ids(trial.labels),
+            variant=variant and _json(variant),
+            outcome=outcome and _json(outcome),
+            is_final=not outcome or outcome.status != "failed",
         )
-
-    def commit(self) -> None:
-        with self._faults():
-            self._db.commit()
 
     def finality(self, cell: Cell) -> dict[int, bool]:
         """For each stored trial, whether it is done; one that met a passing fault is not."""
-        return dict(
-            self._read(
-                "SELECT number, is_final FROM trials WHERE cell = ? AND number < ?", self._cell(cell), cell.trials
-            )
-        )
+        query = "SELECT number, is_final FROM trials WHERE cell = ? AND number < ?"
+        return {row["number"]: row["is_final"] for row in self._db.rows(query, self._cell(cell), cell.trials)}
 
-    def records(self, cell: Cell, first: int = 0, end: int | None = None) -> Iterator[Record]:
-        query = "SELECT * FROM trials WHERE cell = ? AND number >= ? AND number < ? ORDER BY number"
-        for row in self._read(query, self._cell(cell), first, cell.trials if end is None else end):
-            _, number, item, gold, options, labels, variant, outcome, _ = row
-            yield Record(
-                Trial(number, item, _unpack(options), _unpack(labels), gold),
-                msgspec.json.decode(outcome, type=Outcome) if outcome else None,
-                msgspec.json.decode(variant, type=Variant) if variant else None,
-            )
+    def records(self, cell: Cell) -> Iterator[Record]:
+        for first in range(0, cell.trials, _RECORDS_AT_ONCE):
+            yield from self._records(cell, first, min(cell.trials, first + _RECORDS_AT_ONCE))
 
     def record(self, cell: Cell, number: int) -> Record:
-        return next(self.records(cell, number, number + 1))
+        return self._records(cell, number, number + 1)[0]
+
+    def _records(self, cell: Cell, first: int, end: int) -> list[Record]:
+        query = (
+            "SELECT number, item, gold, options, labels, variant, outcome FROM trials "
+            "WHERE cell = ? AND number >= ? AND number < ? ORDER BY number"
+        )
+        with self._db.decoding():
+            return [
+                Record(
+                    Trial(
+                        number=row["number"],
+                        item=row["item"],
+                        options=schema.unpacked_ids(row["options"]),
+                        labels=schema.unpacked_ids(row["labels"]),
+                        gold=row["gold"],
+                    ),
+                    row["outcome"] and msgspec.json.decode(row["outcome"], type=Outcome),
+                    row["variant"] and msgspec.json.decode(row["variant"], type=Variant),
+                )
+                for row in self._db.rows(query, self._cell(cell), first, end)
+            ]
+
+    def judgement(self, key: str) -> float | None:
+        value: float | None = self._db.value("SELECT value FROM judgements WHERE key = ?", bytes.fromhex(key))
+        return value
+
+    def save_judgements(self, values: Mapping[str, float]) -> None:
+        for key, value in values.items():
+            self._db.insert("judgements", replace=True, commit=False, key=bytes.fromhex(key), value=value)
+        self.commit()
 
     def jobs(self, fingerprint: str, *, is_open: bool) -> list[Job]:
         query = "SELECT body FROM jobs JOIN models ON model = id WHERE fingerprint = ? AND is_open = ?"
-        return [msgspec.json.decode(body, type=Job) for (body,) in self._read(query, fingerprint, is_open)]
+        with self._db.decoding():
+            return [msgspec.json.decode(body, type=Job) for (body,) in self._db.rows(query, fingerprint, is_open)]
 
     def save_job(self, fingerprint: str, job: Job, *, is_open: bool = True) -> None:
-        self._write(
-            "INSERT OR REPLACE INTO jobs VALUES (?, ?, ?, ?)", job.token, self._model(fingerprint), _json(job), is_open
-        )
+        model = self._model(fingerprint)
+        self._db.insert("jobs", replace=True, token=job.token, model=model, body=_json(job), is_open=is_open)
+
+
+def _work_of(design: Design) -> object:
+    """All but what only describes a run. Paths play no part: a cell's id covers what it shows."""
+    experiment = design.experiment
+    analyses = experiment.name, experiment.margin, experiment.gate, experiment.stability, experiment.gap
+    return (
+        design.cells,
+        design.judged,
+        analyses,
+        [(each.label, each.fingerprint, each.spec.price, each.spec.check_usage) for each in design.responders],
+    )

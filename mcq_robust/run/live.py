@@ -7,10 +7,10 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
+from mcq_robust.core.calls import Reply, Request
 from mcq_robust.core.design import Responder
 from mcq_robust.core.errors import log
 from mcq_robust.core.text import encodable, shortened
-from mcq_robust.core.types import Reply, Request
 from mcq_robust.models import endpoints
 from mcq_robust.models.base import Halt, Model, Retry
 from mcq_robust.run.budget import Budget
@@ -51,7 +51,7 @@ class LiveCalls:
         self._warned: set[str] = set()
 
     async def call(self, call: str, request: Request) -> Reply:
-        size = PromptSize.of(request.prompt)
+        size = PromptSize.of(request)
         return await self.with_retries(lambda: self._attempt(call, request, size))
 
     async def _attempt(self, call: str, request: Request, size: PromptSize) -> Reply:

@@ -7,26 +7,25 @@ from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass, field
 from functools import partial
 
-import msgspec
-
 from mcq_robust.core.awaiting import all_ended
+from mcq_robust.core.calls import Reply, Request
 from mcq_robust.core.design import Cell, Responder
 from mcq_robust.core.errors import InputError, Stopped, require_extra
-from mcq_robust.core.types import Outcome, Reply, Request
-from mcq_robust.models import endpoints
-from mcq_robust.models.base import BatchModel, Halt, Model
-from mcq_robust.models.registry import connect
+from mcq_robust.core.types import Outcome
+from mcq_robust.models.base import Access, BatchModel, Halt, Model
+from mcq_robust.models.registry import provider_of
 from mcq_robust.run import cluster
 from mcq_robust.run.batch import Batcher
 from mcq_robust.run.budget import Budget
+from mcq_robust.run.casting import Functions
 from mcq_robust.run.journal import Journal, Record
 from mcq_robust.run.live import LiveCalls
-from mcq_robust.run.plan import Functions, Plan
-from mcq_robust.run.solving import TrialSolver, needs_variant
+from mcq_robust.run.plan import Plan
+from mcq_robust.run.rewrites import Rewrite, rewrite_for, rewrites_of
+from mcq_robust.run.solving import TrialSolver
 from mcq_robust.run.state import GaveUp, Progress, StopSignal, Unsent
 from mcq_robust.run.threads import Workers, run_to_end
 
-REMOTE_CONCURRENCY = 8
 LOOKAHEAD = 4
 """Under a gate, how many trials of a cell may be open at once. All but one can turn out to be wasted."""
 
@@ -48,17 +47,17 @@ class Controls:
 
 
 def check_controls(plan: Plan, controls: Controls) -> None:
-    responders = (*plan.design.models, *plan.design.rewriters)
-    providers = {responder.provider for responder in responders}
-    if controls.batch and providers.isdisjoint(endpoints.VENDORS):
-        raise InputError("--batch is for anthropic/, google/ and openai/ models.")
+    providers = {each.label: provider_of(each.spec.name) for each in plan.design.responders}
+    if controls.batch and not any(provider.vendor for provider in providers.values()):
+        raise InputError("--batch is for models that a vendor's API serves.")
     if controls.batch and plan.design.experiment.gate:
         raise InputError("A gate stops as soon as it can, which a batch cannot. Leave out --batch.")
-    for each in (each for each in responders if controls.batch and each.provider == "google" and each.spec.extra_body):
-        raise InputError(f"{each.label}: Gemini's SDK leaves extra body fields out of a batch. Drop them, or --batch.")
+    for each in plan.design.responders:
+        if controls.batch and each.spec.extra_body and not providers[each.label].batches_extra_body:
+            raise InputError(f"{each.label}: its SDK leaves extra body fields out of a batch. Drop them, or --batch.")
     if controls.scheduler:
         require_extra("cluster", "--scheduler", "distributed")
-        if providers.isdisjoint(cluster.PROVIDERS):
+        if all(provider.threads == "none" for provider in providers.values()):
             raise InputError("--scheduler is for hf/ and py/ models.")
 
 
@@ -137,17 +136,17 @@ class Runner:
             else None
         )
         for fingerprint, responder in self._responders.items():
-            concurrency = responder.spec.concurrency or (REMOTE_CONCURRENCY if responder.endpoint else 1)
-            if client and responder.provider in cluster.PROVIDERS:
+            provider = provider_of(responder.spec.name)
+            concurrency = responder.spec.concurrency or provider.concurrency
+            if client and provider.threads != "none":
                 model: Model = cluster.ClusterModel(responder, client)
                 concurrency = responder.spec.concurrency or 2 * max(1, sum((await client.nthreads()).values()))
             else:
-                on_this_thread = responder.provider == "py" and concurrency == 1
-                threads = {"py": concurrency, "hf": 1}.get(responder.provider, 0)
+                threads = {"none": 0, "one": 1, "each": concurrency}[provider.threads]
+                on_this_thread = provider.threads == "each" and concurrency == 1
                 workers = here if on_this_thread else stack.enter_context(Workers(threads))
-                model = connect(
-                    responder, keys.get(fingerprint), workers, self._controls.functions.get(responder.spec.name)
-                )
+                function = self._controls.functions.get(responder.spec.name)
+                model = provider.connect(responder, Access(workers, keys.get(fingerprint), function))
             stack.push_async_callback(model.close)
             shared = (self._journal, self._budget, self._progress, self._stop)
             live = self._live[fingerprint] = LiveCalls(responder, model, keys.get(fingerprint), concurrency, *shared)
@@ -182,17 +181,12 @@ class Runner:
             await asyncio.sleep(0)  # a model that never waits must still let the others, and Ctrl-C, in
 
     def _rewrites(self) -> Iterator[Work]:
-        async def make(cell: Cell, key: str, text: str, lang: str) -> None:
-            variant = await self._solver.make_variant(cell, text, lang)
-            self._journal.save_snapshot(key, msgspec.json.encode(variant).decode())
+        async def make(wanted: Rewrite) -> None:
+            self._journal.save_variant(wanted.key, await self._solver.make_variant(wanted))
 
-        seen = set()
-        for cell in filter(needs_variant, self._plan.design.cells):
-            for number in range(min(cell.trials, len(self._plan.composers[cell.dataset].order))):
-                key, text, lang = self._solver.variant_key(cell, number)
-                if key not in seen and not self._solver.stored_variant(key):
-                    seen.add(key)
-                    yield partial(make, cell, key, text, lang)
+        return (
+            partial(make, each) for each in rewrites_of(self._plan.materials) if not self._journal.variant(each.key)
+        )
 
     def _trials_by_model(self) -> list[tuple[Iterator[Work], int]]:
         design = self._plan.design
@@ -230,12 +224,11 @@ class Runner:
     async def _trial(self, cell: Cell, number: int, gate: _InOrder | None) -> None:
         if gate and not await gate.admits(number):
             return
-        record, task = None, self._plan.task(cell, number)
+        record, task = None, self._plan.materials.planned(cell, number)
         try:
-            variant = (
-                self._solver.stored_variant(self._solver.variant_key(cell, number)[0]) if needs_variant(cell) else None
-            )
-            if needs_variant(cell) and variant is None:
+            wanted = rewrite_for(self._plan.materials, cell, number)
+            variant = self._journal.variant(wanted.key) if wanted else None
+            if wanted and variant is None:
                 raise GaveUp
             record = await self._solver.solve(cell, task, variant)
             self._journal.save_record(cell, record)

@@ -1,35 +1,83 @@
 """The trial table: a journal's trials and calls as DataFrames, with every final reply read again."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from mcq_robust.core.design import Cell, Design
+from mcq_robust.core.calls import Reply
+from mcq_robust.core.condition import WAYS_OF_ASKING
+from mcq_robust.core.design import Cell, Design, Role
 from mcq_robust.core.errors import InputError
-from mcq_robust.core.types import Dataset, Reply, Status, Step
+from mcq_robust.core.types import Dataset, Step, Thought
 from mcq_robust.run.journal import Journal, PromptSize, Record
 from mcq_robust.run.materials import Materials
+from mcq_robust.run.rewrites import rewrites_of
 from mcq_robust.run.truncation import cut_short
+from mcq_robust.solvers.free_answer import read_text
 from mcq_robust.solvers.reading import Read, read_reply
 
 SKIPPED = "skipped"
 """In place of a status: the trial's variant was not fit to be asked. Such a trial is in no rate and no export."""
 
-_TRIAL_COLUMNS = [
-    *("cell", "trial", "item", "index", "level", "gold", "chosen", "status", "gold_label", "chosen_label", "rule"),
-    *("answer", "order", "variant", "variant_status", "votes", "trace"),
-]
-_CALL_COLUMNS = [
-    *("cell", "trial", "item", "call", "n", "gold", "chosen", "status", "gold_label", "chosen_label"),
-    *("tokens", "output_tokens", "words", "bytes", "reply_bytes", "batched", "served", "detail"),
-]
+NO_CELL = -1
+
+
+class TrialRow(NamedTuple):
+    """`cell` is an index into the design's cells, and a position or label of 0 is none."""
+
+    cell: int
+    trial: int
+    item: str
+    item_index: int
+    level: float | None
+    gold: int
+    chosen: int
+    status: str
+    gold_label: int
+    chosen_label: int
+    rule: str
+    is_plain: bool
+    answer: str
+    order: int
+    variant: str
+    variant_status: str
+    votes: tuple[bool | None, ...]
+    trace: tuple[Thought, ...]
+
+
+class CallRow(NamedTuple):
+    """Any call. One that a generator or a judge answered belongs to no cell, and has no positions."""
+
+    role: Role
+    model: str
+    call: str
+    status: str
+    tokens: float | None
+    output_tokens: float | None
+    words: int
+    bytes: int
+    reply_bytes: int
+    has_only_reasoning: bool
+    batched: bool
+    served: str
+    detail: str
+    cell: int = NO_CELL
+    trial: int = -1
+    item: str = ""
+    n: int = 0
+    gold: int = 0
+    chosen: int = 0
+    gold_label: int = 0
+    chosen_label: int = 0
+    is_plain: bool = False
 
 
 @dataclass(frozen=True)
 class RunTable:
-    """In both frames `cell` is an index into the design's cells, and a position of 0 is none."""
+    """The frames have the columns of TrialRow and CallRow. `calls` also has `is_cut`."""
 
     design: Design
     materials: Materials
@@ -41,71 +89,131 @@ def load_table(journal: Journal) -> RunTable:
     design = journal.design()
     if design is None:
         raise InputError(f"{journal.folder} holds no run yet.")
-    materials = Materials(design, journal.snapshot)
-    trial_frames, call_frames = [], []
+    return table_of(Materials(design, journal.snapshot), journal)
+
+
+def table_of(materials: Materials, journal: Journal) -> RunTable:
+    design, trials, calls = materials.design, [], []
     for index, cell in enumerate(design.cells):
-        trials, calls = list[tuple[Any, ...]](), list[tuple[Any, ...]]()
-        for record in journal.records(cell):
-            _add_record(journal, index, materials.datasets[cell.dataset], record, trials, calls)
-        trial_frames.append(pd.DataFrame(trials, columns=_TRIAL_COLUMNS))
-        call_frames.append(pd.DataFrame(calls, columns=_CALL_COLUMNS))
-    table = RunTable(design, materials, _joined(trial_frames), _joined(call_frames))
+        rows = [
+            _rows_of(journal, index, cell, materials.datasets[cell.dataset], record) for record in journal.records(cell)
+        ]
+        trials.append(_frame(TrialRow, [trial for trial, _ in rows]))
+        calls.append(_frame(CallRow, [call for _, own in rows for call in own]))
+    calls.append(_frame(CallRow, list(_rewriting_calls(materials, journal))))
+    table = RunTable(design, materials, _joined(trials), _joined(calls))
     _mark_cut_prompts(table)
     return table
 
 
+def _frame(kind: type[TrialRow | CallRow], rows: Sequence[TrialRow | CallRow]) -> pd.DataFrame:
+    types: dict[object, type] = {int: int, bool: bool, float | None: float}
+    columns = {name: types[hint] for name, hint in kind.__annotations__.items() if hint in types}
+    return pd.DataFrame(rows, columns=kind._fields).astype(columns)
+
+
 def _joined(frames: list[pd.DataFrame]) -> pd.DataFrame:
-    frame = pd.concat([frame for frame in frames if len(frame)] or frames[:1], ignore_index=True)
-    whole = (
-        "cell",
-        "trial",
-        "index",
-        "n",
-        "gold",
-        "chosen",
-        "gold_label",
-        "chosen_label",
-        "words",
-        "bytes",
-        "reply_bytes",
-    )
-    kinds: dict[str, Any] = dict.fromkeys(whole, int) | dict.fromkeys(("level", "tokens", "output_tokens"), float)
-    return frame.astype({name: kind for name, kind in kinds.items() if name in frame})
+    return pd.concat([frame for frame in frames if len(frame)] or frames[:1], ignore_index=True)
 
 
 def _label(labels: tuple[int, ...], position: int) -> int:
     return labels[position - 1] if labels and position else position
 
 
-def _add_record(
-    journal: Journal,
-    cell: int,
-    dataset: Dataset,
-    record: Record,
-    trials: list[tuple[Any, ...]],
-    calls: list[tuple[Any, ...]],
-) -> None:
-    trial, outcome, variant = record
-    item = dataset.items[trial.item]
-    read = Read(outcome.status, outcome.chosen, outcome.answer) if outcome else Read("failed")
-    for step in outcome.steps if outcome else ():
-        stored = journal.reply_and_size(step.call)
-        if stored is None:
-            raise InputError(f"{journal.folder}: the journal is damaged. A reply of trial {trial.number} is missing.")
-        if outcome and outcome.reparse:
-            read = read_reply(stored[0], dataset, trial.options, trial.labels)
-            step = Step(step.call, read.status, read.chosen)
-        calls.append((cell, trial.number, item.id, *_call_row(record, step, *stored)))
-    status: Status | str = read.status if outcome else SKIPPED
-    order = hash(trial.options)  # of whole numbers, so the same in every process
-    trials.append(
-        (
-            *(cell, trial.number, item.id, trial.item, item.level, trial.gold, read.chosen, status),
-            *(_label(trial.labels, trial.gold), _label(trial.labels, read.chosen), read.rule, read.answer, order),
-            *((variant.text, variant.status, variant.votes) if variant else ("", "", ())),
-            outcome.trace if outcome else (),
+def _call_row(role: Role, model: str, status: str, reply: Reply, size: PromptSize, **place: Any) -> CallRow:
+    return CallRow(
+        role=role,
+        model=model,
+        call=reply.call,
+        status=status,
+        tokens=reply.input_tokens,
+        output_tokens=reply.output_tokens,
+        words=size.words,
+        bytes=size.bytes,
+        reply_bytes=len((reply.text + reply.reasoning).encode()),
+        has_only_reasoning=status == "empty" and bool(reply.reasoning.strip() or reply.text.strip()),
+        batched=reply.batched,
+        served=reply.served,
+        detail=reply.detail,
+        **place,
+    )
+
+
+def _rewriting_calls(materials: Materials, journal: Journal) -> Iterator[CallRow]:
+    design = materials.design
+    asked = {
+        call: responder
+        for wanted in (rewrites_of(materials) if design.rewriters else ())
+        for responder, call in wanted.calls(design, journal.variant(wanted.key))
+    }
+    for call, responder in asked.items():
+        if stored := journal.reply_and_size(call):
+            yield _call_row(responder.role, responder.label, read_text(stored[0]).status, *stored)
+
+
+def _is_sound(record: Record, dataset: Dataset, n: int) -> bool:
+    trial, outcome, _ = record
+    lists = [(trial.options, trial.labels, max(trial.gold, outcome.chosen if outcome else 0))]
+    lists += [(step.options, step.labels, step.chosen) for step in (outcome.steps if outcome else ()) if step.options]
+    return (
+        trial.item in range(len(dataset.items))
+        and len(trial.options) == n
+        and all(
+            max(options, default=-1) < len(dataset.texts)
+            and len(labels) in (0, len(options))
+            and place in range(len(options) + 1)
+            for options, labels, place in lists
         )
     )
+
+
+def _rows_of(
+    journal: Journal, index: int, cell: Cell, dataset: Dataset, record: Record
+) -> tuple[TrialRow, list[CallRow]]:
+    trial, outcome, variant = record
+    if not _is_sound(record, dataset, cell.condition.n):
+        raise journal.damaged(f"trial {trial.number} does not fit its dataset")
+    item, calls = dataset.items[trial.item], []
+    final = Read(outcome.status, outcome.chosen, outcome.answer) if outcome else Read("failed")
+    for step in outcome.steps if outcome else ():
+        if (stored := journal.reply_and_size(step.call)) is None:
+            raise journal.damaged(f"a reply of trial {trial.number} is missing")
+        options, labels = (step.options, step.labels) if step.options else (trial.options, trial.labels)
+        read, gold = Read(step.status, step.chosen), gold_of(record, step)
+        if outcome and (outcome.reparse or step.options):
+            read = read_reply(stored[0], dataset, options, labels, cell.condition.answer_by)
+            final = read if outcome.reparse else final
+        place: dict[str, Any] = {
+            "cell": index,
+            "trial": trial.number,
+            "item": item.id,
+            "n": len(options),
+            "is_plain": read.is_plain,
+        }
+        place |= {"gold": gold, "gold_label": _label(labels, gold)}
+        place |= {"chosen": read.chosen, "chosen_label": _label(labels, read.chosen)}
+        calls.append(_call_row("model", cell.model, read.status, *stored, **place))
+    row = TrialRow(
+        cell=index,
+        trial=trial.number,
+        item=item.id,
+        item_index=trial.item,
+        level=item.level,
+        gold=trial.gold,
+        chosen=final.chosen,
+        status=final.status if outcome else SKIPPED,
+        gold_label=_label(trial.labels, trial.gold),
+        chosen_label=_label(trial.labels, final.chosen),
+        rule=final.rule,
+        is_plain=final.is_plain,
+        answer=final.answer,
+        order=hash(trial.options),  # of whole numbers, so the same in every process
+        variant=variant.text if variant else "",
+        variant_status=variant.status if variant else "",
+        votes=variant.votes if variant else (),
+        trace=outcome.trace if outcome else (),
+    )
+    return row, calls
 
 
 def gold_of(record: Record, step: Step) -> int:
@@ -116,17 +224,10 @@ def gold_of(record: Record, step: Step) -> int:
     return step.options.index(answer) + 1 if answer in step.options else 0
 
 
-def _call_row(record: Record, step: Step, reply: Reply, size: PromptSize) -> tuple[Any, ...]:
-    labels, gold = step.labels if step.options else record.trial.labels, gold_of(record, step)
-    return (
-        *(step.call, len(step.options or record.trial.options), gold, step.chosen, step.status),
-        *(_label(labels, gold), _label(labels, step.chosen), reply.input_tokens, reply.output_tokens, *size),
-        *(len((reply.text + reply.reasoning).encode()), reply.batched, reply.served, reply.detail),
-    )
-
-
 def _mix(cell: Cell) -> str:
-    return f"{cell.dataset}/{cell.padding}/{cell.condition.perturbation}"
+    """Cells of one mix differ only in their options."""
+    shown = cell.condition
+    return repr((cell.dataset, cell.padding, shown.perturbation, *(getattr(shown, name) for name in WAYS_OF_ASKING)))
 
 
 def _mark_cut_prompts(table: RunTable) -> None:

@@ -14,7 +14,9 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from mcq_robust.core.types import Reply, Status
+from mcq_robust.core.calls import Reply
+from mcq_robust.core.labels import AnswerBy
+from mcq_robust.core.types import Status
 from mcq_robust.language.refusals import is_refusal
 from mcq_robust.solvers import choice_phrases as phrases
 from mcq_robust.solvers import reply_text
@@ -28,6 +30,7 @@ class ReadChoice(NamedTuple):
     status: Status
     position: int = 0
     rule: str = ""
+    is_plain: bool = False
 
 
 def parse_choice(reply: str, n: int, options: Sequence[str] | None = None) -> int | None:
@@ -40,7 +43,9 @@ def parse_choice(reply: str, n: int, options: Sequence[str] | None = None) -> in
     return None if visible is None else _choose(visible, n, options or (), seeks_error=True).label
 
 
-def read_choice(reply: Reply, options: Sequence[str], labels: Sequence[int], *, seeks_error: bool) -> ReadChoice:
+def read_choice(
+    reply: Reply, options: Sequence[str], labels: Sequence[int], *, seeks_error: bool, answer_by: AnswerBy = "number"
+) -> ReadChoice:
     """The status of a reply and the place it chose. `labels` is each line's number, or empty for 1 to N."""
     if reply.stop != "finished":
         return ReadChoice(reply.stop)

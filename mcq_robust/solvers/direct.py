@@ -3,17 +3,19 @@
 import re
 
 from mcq_robust.composer.prompt import Task
-from mcq_robust.core.types import Ask, Outcome, Step, Thought
+from mcq_robust.core.calls import Ask, ReplyForm
+from mcq_robust.core.types import Outcome, Step, Thought
 from mcq_robust.solvers.reading import read_reply
 
 _MOST_THOUGHTS = 100
 
 
 async def one_call(style: str, task: Task, ask: Ask) -> Outcome:
-    reply = await ask(task.request(style, step=style))
-    read = read_reply(reply, task.dataset, task.trial.options, task.trial.labels)
+    stated = ReplyForm(("{thoughts}\n" if style == "cot" else "") + "Final answer: {answer}")
+    reply = await ask(task.request(style, step=style, form=None if task.shape.has_options else stated))
+    read = read_reply(reply, task.dataset, task.trial.options, task.trial.labels, task.condition.answer_by)
     trace = _thoughts(reply.text) if style == "cot" else ()
-    answer = read.answer if task.dataset.shape == "free" else ""
+    answer = read.answer if task.shape.reply == "answer" else ""
     return Outcome(read.status, read.chosen, answer, (Step(reply.call, read.status, read.chosen),), trace, reparse=True)
 
 

@@ -3,7 +3,8 @@
 import re
 from typing import NamedTuple
 
-from mcq_robust.core.types import Reply, Status
+from mcq_robust.core.calls import Reply
+from mcq_robust.core.types import Status
 from mcq_robust.language.refusals import is_refusal
 from mcq_robust.solvers.reply_text import without_reasoning
 

@@ -5,13 +5,12 @@ import re
 from msgspec.structs import replace
 
 from mcq_robust.composer.prompt import Task
-from mcq_robust.core.types import Ask, Outcome, Reply, Step, Thought
+from mcq_robust.core.calls import Ask, Reply, ReplyForm
+from mcq_robust.core.types import Outcome, Step, Thought
 from mcq_robust.language.refusals import is_refusal
 from mcq_robust.solvers.free_answer import read_text
 from mcq_robust.solvers.reading import read_reply
 from mcq_robust.solvers.tools import Passages, calculate
-
-DEFAULT_STEPS = 8
 
 
 def _marker(words: str) -> re.Pattern[str]:
@@ -47,9 +46,11 @@ async def react(limit: int, task: Task, ask: Ask) -> Outcome:
     )
     steps, trace = list[Step](), list[Thought]()
     for turn in range(limit):
-        reply = await ask(
-            task.request("react", step=f"react/{turn}", sequel="".join(step.transcript for step in trace))
+        form = ReplyForm(
+            "Thought: {thought}\nAction: Finish[{answer}]", "Thought: {thought}\nAction: Calculate[1 + 1]", turn
         )
+        sequel = "".join(step.transcript for step in trace)
+        reply = await ask(task.request("react", step=f"react/{turn}", sequel=sequel, form=form))
         # A model that runs on past its step can hit the output limit with the step itself whole.
         status, text = read_text(replace(reply, stop="finished") if reply.stop == "truncated" else reply)
         thought, tool, argument = first_step(text) if status == "answered" else ("", "", "")
@@ -58,7 +59,9 @@ async def react(limit: int, task: Task, ask: Ask) -> Outcome:
             return Outcome(status, steps=(*steps, Step(reply.call, status)), trace=tuple(trace))
         action = f"{tool.capitalize()}[{argument}]" if tool else ""
         if tool == "finish":
-            read = read_reply(Reply(argument), task.dataset, task.trial.options, task.trial.labels)
+            read = read_reply(
+                Reply(argument), task.dataset, task.trial.options, task.trial.labels, task.condition.answer_by
+            )
             steps.append(Step(reply.call, read.status, read.chosen))
             return Outcome(read.status, read.chosen, read.answer, tuple(steps), (*trace, Thought(thought, action)))
         names = ", ".join(f"{name.capitalize()}[...]" for name in (*tools, "finish"))

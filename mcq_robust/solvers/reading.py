@@ -3,7 +3,10 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from mcq_robust.core.types import Dataset, Reply, Status
+from mcq_robust.composer.shapes import SHAPES
+from mcq_robust.core.calls import Reply
+from mcq_robust.core.labels import AnswerBy
+from mcq_robust.core.types import Dataset, Status
 from mcq_robust.solvers.choice import read_choice
 from mcq_robust.solvers.free_answer import read_answer, read_text
 
@@ -13,12 +16,17 @@ class Read(NamedTuple):
     chosen: int = 0
     answer: str = ""
     rule: str = ""
+    is_plain: bool = False
+    """Whether the reply gave its choice in a way that no parser could misread."""
 
 
-def read_reply(reply: Reply, dataset: Dataset, options: Sequence[int], labels: Sequence[int]) -> Read:
-    if options:
+def read_reply(
+    reply: Reply, dataset: Dataset, options: Sequence[int], labels: Sequence[int], answer_by: AnswerBy
+) -> Read:
+    shape = SHAPES[dataset.shape]
+    if shape.has_options:
         texts = list(map(dataset.texts.__getitem__, options))
-        status, position, rule = read_choice(reply, texts, labels, seeks_error=dataset.shape == "pair")
-        return Read(status, position, rule=rule)
-    status, answer = read_text(reply) if dataset.shape == "query" else read_answer(reply)
+        read = read_choice(reply, texts, labels, seeks_error=shape.seeks_error, answer_by=answer_by)
+        return Read(read.status, read.position, rule=read.rule, is_plain=read.is_plain)
+    status, answer = read_text(reply) if shape.reply == "text" else read_answer(reply)
     return Read(status, answer=answer)

@@ -1,39 +1,61 @@
-"""From a solver's name to the solver."""
+"""Every solver, with what the rest of the package needs to know of it."""
 
 import functools
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from mcq_robust.composer.prompt import Task
 from mcq_robust.core.errors import InputError, unknown
-from mcq_robust.core.types import Ask, Outcome
+from mcq_robust.core.types import Outcome
 from mcq_robust.solvers.direct import one_call
-from mcq_robust.solvers.react import DEFAULT_STEPS, react
+from mcq_robust.solvers.react import react
 from mcq_robust.solvers.reshuffling import tournament, vote
-
-NAMES = ("direct", "instruct", "cot", "react", "react:STEPS", "vote:K", "tournament:K")
 
 
 @dataclass(frozen=True)
 class Solver:
-    solve: Callable[[Task, Ask], Awaitable[Outcome]]
-    style: str
+    solve: Callable[..., Awaitable[Outcome]]
+    """Takes the task and `ask`, after its size if it has one."""
+    style: str = "direct"
     """Which directive its prompts carry."""
+    size: str = ""
+    """The name of the number that follows its colon, if it takes one."""
+    default_size: int | None = None
     reshuffles: bool = False
     """Whether its final choice is blind to position by construction, so that only its calls can show a bias."""
+    takes_turns: bool = False
+    """Whether it uses tools, so that each prompt goes on from the last, and it can end before its limit."""
+
+
+SOLVERS = {
+    "direct": Solver(functools.partial(one_call, "direct")),
+    "instruct": Solver(functools.partial(one_call, "instruct"), "instruct"),
+    "cot": Solver(functools.partial(one_call, "cot"), "cot"),
+    "react": Solver(react, "react", size="STEPS", default_size=8, takes_turns=True),
+    "vote": Solver(vote, size="K", reshuffles=True),
+    "tournament": Solver(tournament, size="K", reshuffles=True),
+}
+BASE_SOLVER = "direct"
+"""The one against which the others' gains are measured."""
 
 
 @functools.cache
 def solver_named(name: str) -> Solver:
     kind, colon, size = name.partition(":")
-    if name in ("direct", "instruct", "cot"):
-        return Solver(functools.partial(one_call, name), name)
-    if kind not in ("vote", "tournament", "react"):
-        raise unknown("solver", name, NAMES)
-    if kind == "react" and not colon:
-        size = str(DEFAULT_STEPS)
+    solver = SOLVERS.get(kind)
+    if solver is None or (colon and not solver.size):
+        names = [f"{known}:{each.size}" for known, each in SOLVERS.items() if each.size]
+        raise unknown(
+            "solver", name, names + [known for known, each in SOLVERS.items() if each.default_size or not each.size]
+        )
+    if not solver.size:
+        return solver
+    size = size if colon else str(solver.default_size)
     if not (size.isascii() and size.isdecimal() and len(size) <= 4 and 2 <= int(size) <= 1000):
         raise InputError(f"--solver {name}: write it as {kind}:5, with a number from 2 to 1,000.")
-    if kind == "react":
-        return Solver(functools.partial(react, int(size)), "react")
-    return Solver(functools.partial(vote if kind == "vote" else tournament, int(size)), "direct", reshuffles=True)
+    return replace(solver, solve=functools.partial(solver.solve, int(size)))
+
+
+def reshuffles(name: str) -> bool:
+    """Also for a name from another harness's log, which may be no solver of ours."""
+    solver = SOLVERS.get(name.partition(":")[0])
+    return bool(solver and solver.reshuffles)

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 
 from mcq_robust.composer.prompt import Task
 from mcq_robust.core.awaiting import all_ended
+from mcq_robust.core.calls import Ask
 from mcq_robust.core.hashing import seed_of, shuffled
-from mcq_robust.core.types import Ask, Outcome, Step
+from mcq_robust.core.types import Outcome, Step
 from mcq_robust.solvers.reading import read_reply
 
 
@@ -49,7 +50,7 @@ async def _ask(task: Task, ask: Ask, name: str, options: Sequence[int]) -> Step:
     order = shuffled(options, *key, "order")
     labels = shuffled(range(1, len(order) + 1), *key, "labels") if task.trial.labels else []
     reply = await ask(task.request("direct", step=name, options=order, labels=labels))
-    read = read_reply(reply, task.dataset, order, labels)
+    read = read_reply(reply, task.dataset, order, labels, task.condition.answer_by)
     return Step(reply.call, read.status, read.chosen, tuple(order), tuple(labels))
 
 

@@ -4,8 +4,9 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from mcq_robust.core.calls import Ask, ReplyForm, Request
 from mcq_robust.core.text import normalized
-from mcq_robust.core.types import Ask, Request, Variant
+from mcq_robust.core.types import Variant
 from mcq_robust.language.values import numbers_in
 from mcq_robust.solvers.free_answer import read_text
 
@@ -24,8 +25,16 @@ def _prompt(name: str, **values: str) -> str:
     return re.sub(r"\{(\w+)\}", lambda match: values[match[1]], template)
 
 
+def rewrite_request(text: str, operator: str) -> Request:
+    return Request.of(_prompt(operator, text=text), "rewrite", ReplyForm(f"{text} …"))
+
+
+def judge_request(original: str, variant: str) -> Request:
+    return Request.of(_prompt("_judge", original=original, variant=variant), "judge", ReplyForm("yes"))
+
+
 async def rewrite(text: str, lang: str, operator: str, ask: Ask) -> Variant:
-    status, written = read_text(await ask(Request(_prompt(operator, text=text), "rewrite")))
+    status, written = read_text(await ask(rewrite_request(text, operator)))
     written = normalized(written.rpartition("<text>")[2].partition("</text>")[0])
     if not re.match(r".*:\n", text):
         written = re.sub(r"\A.*:\n+", "", written)  # "Here is the rewritten text:"
@@ -45,9 +54,7 @@ async def judged(original: str, variant: Variant, judges: Sequence[Ask]) -> Vari
         return variant
     votes = []
     for ask in judges:
-        status, text = read_text(
-            await ask(Request(_prompt("_judge", original=original, variant=variant.text), "judge"))
-        )
+        status, text = read_text(await ask(judge_request(original, variant.text)))
         last = text.rpartition("\n")[2]
         said = text if _YES.match(text) or _NO.match(text) else last
         votes.append(None if status != "answered" else True if _YES.match(said) else False if _NO.match(said) else None)

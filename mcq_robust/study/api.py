@@ -6,15 +6,15 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from mcq_robust.core.errors import InputError, log
+from mcq_robust.core.experiment import Source
 from mcq_robust.report.bill import bill_lines
 from mcq_robust.run.forecast import Forecast
 from mcq_robust.run.journal import Journal
-from mcq_robust.run.runner import Controls
-from mcq_robust.study import logs, presets, reporting, running
+from mcq_robust.study import logs, reporting, running
+from mcq_robust.study.options import picked, study_of
 from mcq_robust.study.result import Result
 
 PathLike = str | os.PathLike[str]
@@ -38,46 +38,23 @@ def scale(
     max_calls: int | None = None,
     max_cost: float | None = None,
     yes: bool = False,
+    **options: Any,
 ) -> Result:
     """Runs `mcq-robust scale`, and writes its run folder.
 
     A model is a name, a mapping with the keys of an experiment file's `[[models]]`, or a function from a prompt to
-    a reply. Raises InputError for bad input, and Stopped when work is left.
+    a reply. Every other flag is an argument too, such as `answer_by`, `system` or `temperature`. Raises InputError
+    for bad input, and Stopped when work is left.
     """
     if not isinstance(dataset, str | os.PathLike):
         raise InputError("dataset must be a bundled dataset's name or a path. Save a DataFrame as CSV first.")
-    grid = presets.given(
-        n=np.asarray(n).tolist(),
-        dataset=os.fspath(dataset),
-        pool=pool and os.fspath(pool),
-        lang=lang,
-        env=env,
-        trials=trials,
-        solver=solver,
-    )
-    datasets = running.Datasets(seed)
-    loaded = datasets.of(presets.experiment_of(grids=[grid], seed=seed).grids[0])
-    named = (
-        [model]
-        if isinstance(model, str | Mapping) or callable(model)
-        else list(model) or presets.default_models(loaded)
-    )
-    functions = {function_name(each): each for each in named if callable(each)}
-    tables = [
-        {"name": function_name(each)} if callable(each) else {"name": each} if isinstance(each, str) else dict(each)
-        for each in named
-    ]
-    models = [presets.model_table(table, base_url=base_url, concurrency=concurrency) for table in tables]
-    experiment = presets.experiment_of(grids=[grid], models=models, seed=seed)
-    controls = Controls(max_calls=max_calls, max_cost=max_cost, functions=functions)
-    study = running.Study("scale", experiment, datasets, Path(out) if out else None, controls)
-    if functions and out is None:
+    options |= {"n": n, "model": model if isinstance(model, str | Mapping) or callable(model) else list(model)}
+    options |= {"dataset": dataset, "pool": pool, "lang": lang, "env": env, "trials": trials, "solver": solver}
+    options |= {"seed": seed, "base_url": base_url, "concurrency": concurrency, "out": out}
+    study = study_of("scale", options | {"max_calls": max_calls, "max_cost": max_cost})
+    if study.controls.functions and out is None:
         study = dataclasses.replace(study, out=running.unused_folder(study.folder))
     return Result(reporting.finish(study, approval(yes)), study.folder)
-
-
-def function_name(function: Callable[..., Any]) -> str:
-    return f"py/{getattr(function, '__name__', type(function).__name__)}"
 
 
 def approval(yes: bool) -> Callable[[Forecast, bool], None]:
@@ -94,7 +71,7 @@ def diagnose(frame: pd.DataFrame | PathLike, *, answer_base: int | None = None, 
 
     A report is written only if `out` is given.
     """
-    source = presets.experiment_of(grids=[presets.given(answer_base=answer_base)]).grids[0]
+    source = picked({"answer_base": answer_base}, Source)
     inputs = [] if isinstance(frame, pd.DataFrame) else [Path(frame)]
     findings = (
         logs.diagnose_frame(frame, source) if isinstance(frame, pd.DataFrame) else logs.diagnose_file(inputs[0], source)

@@ -24,9 +24,9 @@ from mcq_robust.report import exports
 from mcq_robust.report.datasets import CARD_MARK, card_markdown
 from mcq_robust.report.files import write_file
 from mcq_robust.run.journal import Journal
-from mcq_robust.run.runner import Controls
 from mcq_robust.run.table import RunTable, load_table
-from mcq_robust.study import logs, presets, running
+from mcq_robust.study import logs, running
+from mcq_robust.study.options import Options, study_of
 
 FILES = ("pairs.jsonl", "pool.txt", "dropped.jsonl", "README.md")
 CALLS = "calls"
@@ -37,8 +37,8 @@ def check_folder(folder: Path) -> None:
     """Only an earlier build may be replaced."""
     readme = folder / "README.md"
     is_a_build = readme.is_file() and readme.read_bytes().startswith(CARD_MARK.encode())
-    for path in (folder / name for name in FILES if (folder / name).exists() and not is_a_build):
-        raise InputError(f"--out {folder} would overwrite {path}, which no build wrote. Choose another folder.")
+    if not is_a_build and (taken := [folder / name for name in FILES if (folder / name).exists()]):
+        raise InputError(f"--out {folder} would overwrite {taken[0]}, which no build wrote. Choose another folder.")
     if is_a_build:
         log.warning(f"This replaces the dataset that was built in {folder}.")
 
@@ -56,18 +56,16 @@ def write_sentence_list(candidates: Candidates, path: Path, seed: int) -> int:
 class ModelCheckers:
     """Their calls are an experiment like any other, so they resume and obey budgets."""
 
-    models: Sequence[presets.Table]
+    options: Options
+    """The command's own on its models and budgets."""
     lang: str
     folder: Path
-    controls: Controls
 
     def study(self, sentences: Sequence[str], name: str = "sentences") -> running.Study:
-        grid = {"dataset": name, "queries": True, "prompt": str(model_checker.PROMPT)}
-        experiment = presets.experiment_of(grids=[grid], models=list(self.models))
-        datasets = running.Datasets(experiment.seed)
         items = [Item("", self.lang, "", sentence) for sentence in sentences]
-        datasets.put(experiment.grids[0], assemble(name, ItemsRead("query", items), (), None, log.warning))
-        return running.Study("dataset build", experiment, datasets, self.folder / CALLS / name, self.controls)
+        own = {"dataset": name, "prompt": model_checker.PROMPT, "out": self.folder / CALLS / name}
+        dataset = assemble(name, ItemsRead("query", items), (), None, log.warning)
+        return study_of("dataset build", {**self.options, **own}, dataset)
 
     def ballots(self, sentences: Sequence[str], carry_out: Callable[[running.Study], RunTable]) -> list[Ballot]:
         good, bad = checking.KNOWN_GOOD.get(self.lang, []), checking.KNOWN_BAD.get(self.lang, [])
@@ -83,7 +81,7 @@ def _ballots_of(table: RunTable) -> Iterator[Ballot]:
             items[number].question: model_checker.flags_of(items[number].question, answer)
             if status == "answered"
             else None
-            for number, status, answer in zip(rows["index"], rows.status, rows.answer, strict=True)
+            for number, status, answer in zip(rows.item_index, rows.status, rows.answer, strict=True)
         }
         served = sorted(set(table.calls.served[table.calls.cell == index]) - {""})
         yield Ballot(cell.model, f"model {', '.join(served) or cell.model}", flags)

@@ -12,19 +12,22 @@ from mcq_robust.diagnostics import log_findings, pairing, run_findings
 from mcq_robust.diagnostics.comparison import Side
 from mcq_robust.diagnostics.equivalence import Grader
 from mcq_robust.diagnostics.findings import Findings
-from mcq_robust.diagnostics.stability import Judging
 from mcq_robust.readers import agent_log, choice_log
 from mcq_robust.readers.table import Row, read_rows
-from mcq_robust.run import journal
+from mcq_robust.run import database, journal
 from mcq_robust.run.table import RunTable, load_table
+from mcq_robust.study.judging import judging_of
 
 
 def run_folder(path: Path) -> Path:
     """People also name the journal itself."""
-    return path.parent if path.name == journal.FILE else path
+    return path.parent if path.name == database.FILE else path
 
 
 def diagnose_file(path: Path, source: Source) -> Findings:
+    if (run_folder(path) / database.FILE).is_file():
+        table, trials = _stored_trials(path)
+        return log_findings.findings_of_stored_run(table, trials)
     path = path / "trials.csv" if (path / "trials.csv").is_file() else path
     rows = read_rows(path, choice_log.log_columns(source.columns), source.encoding)
     return log_findings.findings_of_choice_log(choice_log.read_choice_log(rows, source.answer_base))
@@ -49,7 +52,7 @@ def _stored_trials(path: Path) -> tuple[RunTable, pd.DataFrame]:
         for cell in table.design.cells:  # read now, while the journal is open
             for key in cell.prompts.values():
                 table.materials.prompts(key)
-        return table, run_findings.graded_trials(table, grader, Judging())
+        return table, run_findings.graded_trials(table, grader, judging_of(stored))
 
 
 def side_of(path: Path, model: str | None) -> Side:
@@ -63,13 +66,13 @@ def analyze_gap(path: Path, source: Source, settings: GapAnalysis) -> Findings:
         if not len(variants):
             raise InputError(f"{path} holds no perturbed questions beside their originals. Make some with `gap run`.")
         return log_findings.findings_of_variants(variants, settings)
-    variants = pd.DataFrame(agent_log.read_agent_log(path, source), columns=agent_log.COLUMNS)
+    variants = pd.DataFrame(agent_log.read_agent_log(path, source), columns=agent_log.VariantRow._fields)
     return log_findings.findings_of_variants(variants, settings)
 
 
 def report_folder(findings: Findings, out: Path | None, *inputs: Path) -> Path:
     folder = out or Path("runs") / f"{findings.command.replace(' ', '-')}-{digest(findings.signature)[:8]}"
-    if (folder / journal.FILE).exists():
+    if (folder / database.FILE).exists():
         raise InputError(f"--out {folder} holds a run, whose report this would replace. Choose another folder.")
     for path in inputs:
         if path.resolve() in [(folder / f"{name}.csv").resolve() for name in findings.frames]:

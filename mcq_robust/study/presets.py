@@ -1,85 +1,94 @@
-"""The experiment that each command stands for. Grids and models are plain tables here, as in an experiment file."""
+"""The experiment that each command stands for, given the grid of its flags."""
 
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
-from mcq_robust.core.experiment import NONE, Experiment
+from msgspec.structs import replace
+
+from mcq_robust.composer.shapes import SHAPES
+from mcq_robust.core.errors import unknown
+from mcq_robust.core.experiment import NONE, GapAnalysis, Gate, Grid, Stability, TomlTable
 from mcq_robust.core.types import RERUN, SEMANTIC, SURFACE, Dataset
-from mcq_robust.models.endpoints import VENDORS
 from mcq_robust.perturb.registry import CHEAPEST, built_in_operators
-from mcq_robust.study.experiment_file import validated
+from mcq_robust.run.plan import Load
 
 STUDY_FILLERS = ("ko-prose", "en-prose", "symbols", "ko-list")
 DEFAULT_BENCHMARKS = ("word-problems", "math-problems", "multi-hop")
 SIMULATED_AGENTS = ("sim/agent", "sim/agent:accuracy=0.5,semantic=0.35,surface=0.25")
-SMOKE_QUERIES = 50
-SHADOW_QUERIES = 200
+SAMPLES = {"smoke": 50, "shadow": 200, "full": None}
 SMALL_N = 4
-_FOR_LOCAL = ("concurrency", "rpm", "tpm", "price")
-_FOR_GENERATION = ("answer_format", "temperature", "top_p", "max_tokens", "extra_body")
-
-Table = dict[str, Any]
 
 
-def given(**values: Any) -> Table:
-    """Without what was left unset, so that the experiment's own defaults hold."""
-    return {name: value for name, value in values.items() if value is not None and value not in ((), [], {})}
+@dataclass(frozen=True)
+class Preset:
+    grids: Callable[[Grid, Load, Mapping[str, Any]], Sequence[Grid]]
+    """From the grid of the flags, and the command's own options."""
+    defaults: Mapping[str, Any] = field(default_factory=dict)
+    own: tuple[str, ...] = ()
+    """The options that are no key of an experiment file."""
+    analyses: Mapping[str, type[TomlTable]] = field(default_factory=dict)
+    models: Callable[[Dataset], Sequence[str]] = lambda dataset: ()
+    """For when none is named."""
 
 
-def experiment_of(**table: Any) -> Experiment:
-    """A mistake is named by its flag."""
-
-    def flag(key: str) -> str:
-        name = re.sub(r"\[\d+\]", "", key).rpartition(".")[2]
-        return f"--{name.replace('_', '-')}"
-
-    return validated({name: value for name, value in table.items() if value is not None}, flag)
-
-
-def model_table(own: Table, **shared: Any) -> Table:
-    """A model with the settings that a command gives to all, as far as they apply to its kind."""
-    provider = str(own.get("name", "")).partition("/")[0]
-    if provider not in VENDORS:
-        kept = {"hf": _FOR_LOCAL + _FOR_GENERATION, "py": (*_FOR_LOCAL, "answer_format")}.get(provider, _FOR_LOCAL)
-        shared = {name: value for name, value in shared.items() if name in kept}
-    return given(**shared) | own
-
-
-def default_models(dataset: Dataset) -> list[str]:
+def _control_and_collapse(dataset: Dataset) -> list[str]:
     """A real solver as the control, and a simulated one that collapses, so that a newcomer sees both verdicts."""
-    baseline = "overlap" if dataset.shape != "pair" else "kiwi" if dataset.lang == "ko" else "frequency"
-    return [f"baseline/{baseline}", "sim/collapse"]
+    shape = SHAPES[dataset.shape]
+    return [f"baseline/{shape.baseline_by_language.get(dataset.lang, shape.baseline)}", "sim/collapse"]
 
 
-def with_plain(perturbations: Sequence[str]) -> list[str]:
-    return list(dict.fromkeys([NONE, *perturbations]))
+def _with_plain(arms: Sequence[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys([NONE, *arms]))
 
 
-def pad_grids(grid: Mapping[str, Any], counts: Sequence[int], fillers: Sequence[str], lang: str) -> list[Table]:
+def _pad(grid: Grid, load: Load, _: Mapping[str, Any]) -> list[Grid]:
     """The padded arms beside the unpadded one; and the small N, bare and padded to the same length."""
-    fillers = list(fillers or STUDY_FILLERS)
-    grids = [{**grid, "n": list(counts), "filler": [NONE, *fillers]}]
-    if larger := [n for n in counts if n > SMALL_N]:
+    grids = [replace(grid, filler=_with_plain(grid.filler))]
+    if larger := [n for n in grid.n if n > SMALL_N]:
         # Prose in the options' own language is the nearest thing to length alone.
-        neutral = f"{lang}-prose" if f"{lang}-prose" in fillers else fillers[0]
-        small = {name: value for name, value in grid.items() if name not in ("pad_tokens", "pad_chars")} | {
-            "n": [SMALL_N]
-        }
-        unit = {"pad_unit": "characters"} if grid.get("pad_chars") else {}
-        side = list(grid.get("side", ["front"]))[:1]
-        grids += [small, *({**small, **unit, "filler": [neutral], "side": side, "pad_like_n": n} for n in larger)]
+        prose = f"{load(grid).lang}-prose"
+        small = replace(grid, n=(SMALL_N,), filler=(NONE,), pad_tokens=(), pad_chars=())
+        long = replace(small, filler=(prose if prose in grid.filler else grid.filler[0],), side=grid.side[:1])
+        unit = "characters" if grid.pad_chars else "tokens"
+        grids += [small, *(replace(long, pad_like_n=n, pad_unit=unit) for n in larger)]
     return grids
 
 
-def perturb_grid(profile: str, operators: Sequence[str], sample: int | None) -> Table:
-    operators = operators or (CHEAPEST if profile == "smoke" else built_in_operators())
-    sample = sample or {"smoke": SMOKE_QUERIES, "shadow": SHADOW_QUERIES}.get(profile)
-    return given(queries=True, perturb=with_plain([RERUN, *operators]), sample=sample)
+def _perturb(grid: Grid, _: Load, own: Mapping[str, Any]) -> list[Grid]:
+    profile = own.get("profile", "full")
+    if profile not in SAMPLES:
+        raise unknown("profile", profile, SAMPLES)
+    usual = CHEAPEST if profile == "smoke" else built_in_operators()
+    operators = usual if grid.perturb == (NONE,) else grid.perturb
+    return [replace(grid, perturb=_with_plain([RERUN, *operators]), sample=grid.sample or SAMPLES[profile])]
 
 
-def gap_grid(dataset: Dataset, n: int, trials: int | None, environments: Sequence[str]) -> Table:
+def _gap(grid: Grid, load: Load, own: Mapping[str, Any]) -> list[Grid]:
     """Each item once, so a multiple-choice set is not repeated up to the usual number of trials."""
-    count = min(trials or len(dataset.items), len(dataset.items))
-    options = {"n": [n], "env": list(environments or ["full"])} if dataset.texts else {}
-    return {"perturb": with_plain([RERUN, *SEMANTIC, *SURFACE]), "trials": count, **options}
+    grids = []
+    for name in own.get("benchmarks", DEFAULT_BENCHMARKS):
+        dataset = load(each := replace(grid, dataset=name, perturb=_with_plain([RERUN, *SEMANTIC, *SURFACE])))
+        each = replace(each, trials=min(grid.trials or len(dataset.items), len(dataset.items)))
+        grids.append(each if SHAPES[dataset.shape].has_options else replace(each, n=(), env=(), answer_by=("number",)))
+    return grids
+
+
+PRESETS = {
+    "scale": Preset(
+        lambda grid, *_: [replace(grid, perturb=_with_plain(grid.perturb))],
+        {"n": (4, 10, 50, 100)},
+        models=_control_and_collapse,
+    ),
+    "pad": Preset(_pad, {"n": 100, "env": "full", "filler": STUDY_FILLERS}, models=_control_and_collapse),
+    "check": Preset(lambda grid, *_: [grid], {"n": 100, "env": "full", "trials": 600}, analyses={"gate": Gate}),
+    "perturb": Preset(_perturb, {"queries": True}, ("profile",), {"stability": Stability}),
+    "dataset build": Preset(lambda grid, *_: [grid], {"queries": True}),
+    "gap run": Preset(
+        _gap,
+        {"n": SMALL_N, "env": "full", "solver": ("cot", "react")},
+        ("benchmarks",),
+        {"gap": GapAnalysis},
+        lambda dataset: SIMULATED_AGENTS,
+    ),
+}

@@ -1,28 +1,27 @@
 """From a journal to its findings and its report."""
 
 from collections.abc import Callable
-from pathlib import Path
 
 from mcq_robust.core.errors import Stopped, log
-from mcq_robust.core.experiment import Stability
 from mcq_robust.core.text import counted
 from mcq_robust.diagnostics import gate
 from mcq_robust.diagnostics.findings import Findings
 from mcq_robust.diagnostics.run_findings import findings_of_run
 from mcq_robust.diagnostics.stability import Judging
-from mcq_robust.perturb.similarity import similarity_named
+from mcq_robust.language import refusals
 from mcq_robust.run.forecast import Forecast
 from mcq_robust.run.journal import Journal
 from mcq_robust.run.state import Progress
 from mcq_robust.run.table import RunTable, load_table
 from mcq_robust.study import experiment_file
+from mcq_robust.study.judging import judging_of
 from mcq_robust.study.running import Study
 
 
 def findings_of(journal: Journal, judging: Judging | None = None) -> tuple[Findings, RunTable]:
+    """`judging` is given by a command that has just run."""
     table = load_table(journal)
-    settings = experiment_file.moved(table.design.experiment, journal.folder or Path(), Path()).stability or Stability()
-    findings = findings_of_run(table, judging or Judging(similarity_named(settings.similarity)))
+    findings = findings_of_run(table, judging_of(journal, judging))
     if findings.work_left:
         unfinished = (
             f"{counted(findings.work_left, 'trial')} of this run {'is' if findings.work_left == 1 else 'are'} not "
@@ -56,13 +55,15 @@ def why_stopped(reason: str | None, findings: Findings) -> str | None:
     )
 
 
-def finish(
-    study: Study, approve: Callable[[Forecast, bool], None], *, judging: Judging | None = None, write: bool = True
-) -> Findings:
+def live_judging(study: Study) -> Judging:
+    return Judging(study.similarity, study.is_refusal or refusals.is_refusal)
+
+
+def finish(study: Study, approve: Callable[[Forecast, bool], None], *, write: bool = True) -> Findings:
     """Runs a study for a Python caller."""
     with study.ready(approve) as (plan, journal, keys):
         reason = study.run(plan, journal, keys, progress := Progress())
-        findings, table = findings_of(journal, judging)
+        findings, table = findings_of(journal, live_judging(study))
         if write:
             write_run_report(journal, findings, table)
     if progress.reused and study.controls.functions:

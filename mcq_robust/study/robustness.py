@@ -4,7 +4,6 @@ import os
 import tempfile
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from statistics import fmean
 from typing import Any, TypeVar
 
@@ -14,14 +13,12 @@ from mcq_robust.composer.datasets import assemble
 from mcq_robust.core.errors import InputError, log
 from mcq_robust.core.types import RERUN
 from mcq_robust.diagnostics.findings import Findings
-from mcq_robust.diagnostics.stability import Judging
-from mcq_robust.language import refusals
 from mcq_robust.perturb.similarity import similarity_named
 from mcq_robust.readers.items import ItemsRead
 from mcq_robust.readers.queries import query_item
-from mcq_robust.run.runner import Controls
-from mcq_robust.study import presets, reporting, running
-from mcq_robust.study.api import approval, function_name
+from mcq_robust.study import reporting
+from mcq_robust.study.api import approval
+from mcq_robust.study.options import study_of
 
 K = TypeVar("K", bound=Hashable)
 
@@ -92,16 +89,14 @@ class RobustnessRunner:
         if not callable(chatbot_answer):
             raise InputError("chatbot_answer must be a function from a query to its answer.")
         self._bot, self._seed, self._concurrency, self._out = chatbot_answer, seed, concurrency, out
-        scorer = (
-            similarity_named(similarity)
-            if isinstance(similarity, str)
-            else similarity_named(function_name(similarity), similarity)
-        )
-        self._judging = Judging(scorer, is_refusal or refusals.is_refusal)
-        named = similarity if isinstance(similarity, str) else None
-        self._stability = presets.given(
-            semantic_threshold=semantic_threshold, consistency_target=consistency_target, similarity=named
-        )
+        self._is_refusal, self._own_similarity = is_refusal, None if isinstance(similarity, str) else similarity
+        self._gate: dict[str, Any] = {
+            "semantic_threshold": semantic_threshold,
+            "consistency_target": consistency_target,
+        }
+        if isinstance(similarity, str):
+            similarity_named(similarity)  # an unknown name is refused at once
+            self._gate["similarity"] = similarity
 
     def run(
         self, queries: Iterable[str | Mapping[str, Any]], perturbation_names: Sequence[str] | None = None
@@ -114,19 +109,13 @@ class RobustnessRunner:
         operators = [perturbation_names] if isinstance(perturbation_names, str) else perturbation_names
         if not items or (operators is not None and not len(operators)):
             raise InputError("There is nothing to test: give at least one query and one perturbation.")
-        name = function_name(self._bot)
-        experiment = presets.experiment_of(
-            grids=[{"dataset": "queries", **presets.perturb_grid("full", list(operators or ()), None)}],
-            models=[{"name": name, "concurrency": self._concurrency}],
-            stability=self._stability,
-            seed=self._seed,
-        )
-        datasets = running.Datasets(self._seed)
-        datasets.put(experiment.grids[0], assemble("queries", ItemsRead("query", items), (), None, log.warning))
+        dataset = assemble("queries", ItemsRead("query", items), (), None, log.warning)
+        options = {"dataset": dataset.name, "perturb": list(operators or ()), "seed": self._seed, **self._gate}
         with tempfile.TemporaryDirectory() as scratch:
-            controls = Controls(functions={name: self._bot})
-            study = running.Study("perturb", experiment, datasets, Path(self._out or scratch), controls)
-            findings = reporting.finish(study, approval(yes=False), judging=self._judging, write=self._out is not None)
+            options |= {"model": self._bot, "concurrency": self._concurrency, "out": self._out or scratch}
+            study = study_of("perturb", options, dataset)
+            study.own_similarity, study.is_refusal = self._own_similarity, self._is_refusal
+            findings = reporting.finish(study, approval(yes=False), write=self._out is not None)
         return _report(findings, [item.question for item in items])
 
 

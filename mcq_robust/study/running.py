@@ -3,30 +3,35 @@
 Nothing here waits for pandas or SciPy, so the first call goes out while they load.
 """
 
+import dataclasses
 import functools
 import itertools
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import get_args
 
 from msgspec.structs import replace
 
-from mcq_robust.composer.datasets import content_of, load_dataset
-from mcq_robust.core.design import Design
+from mcq_robust.composer.datasets import load_dataset
+from mcq_robust.core.design import Design, Judged, Role
 from mcq_robust.core.errors import InputError, log
-from mcq_robust.core.experiment import Experiment, Source
+from mcq_robust.core.experiment import Experiment, Source, Stability
 from mcq_robust.core.hashing import digest
+from mcq_robust.core.keys import content_of
 from mcq_robust.core.plugins import bundled
 from mcq_robust.core.types import Dataset
-from mcq_robust.models import endpoints
+from mcq_robust.models.function_identity import ignoring_own_changes, version_of
+from mcq_robust.models.registry import key_of
 from mcq_robust.perturb import embeddings
-from mcq_robust.perturb.similarity import similarity_named
-from mcq_robust.run import journal as journal_file
+from mcq_robust.perturb.similarity import LEXICAL, Similarity, own_similarity, similarity_named
+from mcq_robust.run import database
 from mcq_robust.run.budget import CAUTIOUS_PRICE
 from mcq_robust.run.forecast import Forecast, forecast
 from mcq_robust.run.journal import Journal
 from mcq_robust.run.plan import Plan, make_plan
+from mcq_robust.run.retrying import to_retry
 from mcq_robust.run.runner import Controls, Runner, check_controls
 from mcq_robust.run.state import Progress
 from mcq_robust.study import experiment_file
@@ -63,6 +68,25 @@ class Study:
     datasets: Datasets
     out: Path | None = None
     controls: Controls = field(default_factory=Controls)
+    own_similarity: Callable[[str, str], float] | None = None
+    is_refusal: Callable[[str], bool] | None = None
+    """With the one above: a Python caller's own functions, in place of the experiment's."""
+
+    @functools.cached_property
+    def similarity(self) -> Similarity:
+        if function := self.own_similarity:
+            return own_similarity(f"py/{getattr(function, '__name__', 'function')}", function, version_of(function))
+        return similarity_named((self.experiment.stability or Stability()).similarity)
+
+    def _judged(self) -> Judged | None:
+        similarity, refusal = self.similarity, self.is_refusal and version_of(self.is_refusal)
+        similarity.scores(["a"], ["a"])  # one that cannot run must say so before the calls are paid for
+        is_built_in = similarity is LEXICAL
+        return (
+            None
+            if is_built_in and not refusal
+            else Judged(None if is_built_in else similarity.name, similarity.version, refusal)
+        )
 
     @functools.cached_property
     def folder(self) -> Path:
@@ -71,16 +95,17 @@ class Study:
         return self.out or Path("runs") / f"{self.command.replace(' ', '-')}-{digest(items, self.experiment.seed)[:8]}"
 
     def _plan(self, journal: Journal) -> Plan:
-        experiment = self.experiment
-        datasets = [self.datasets.of(grid) for grid in experiment.grids]
-        plan = make_plan(self.command, experiment, datasets, journal, self.datasets.notes, self.controls.functions)
+        datasets = self.datasets
+        plan = make_plan(self.command, self.experiment, datasets.of, journal, datasets.notes, self.controls.functions)
         check_controls(plan, self.controls)
         _check_analyses(plan.design)
+        if self.experiment.stability:
+            return dataclasses.replace(plan, design=replace(plan.design, judged=self._judged()))
         return plan
 
     def _open(self, *, write: bool) -> Journal:
         """A folder is made only once nothing is left that could refuse the run."""
-        return Journal(self.folder, write=write) if (self.folder / journal_file.FILE).exists() else Journal(None)
+        return Journal(self.folder, write=write) if (self.folder / database.FILE).exists() else Journal(None)
 
     def forecast(self) -> tuple[Forecast, Design]:
         with self._open(write=False) as journal:
@@ -94,8 +119,8 @@ class Study:
         """`approve` is shown a vendor's likely bill, and whether it needs a yes. It raises to refuse."""
         with self._open(write=True) as found:
             plan = self._plan(found)
-            remote = [each for each in (*plan.design.models, *plan.design.rewriters) if each.endpoint]
-            keys = {each.fingerprint: endpoints.key_of(each) for each in remote}
+            remote = [each for each in plan.design.responders if each.endpoint]
+            keys = {each.fingerprint: key_of(each) for each in remote}
             if any(each.vendor for each in remote):
                 expected = forecast(plan, found, batched=self.controls.batch, with_errors=self.controls.retry_errors)
                 costs = [bill.expected for bill in expected.bills if bill.responder.vendor and bill.calls]
@@ -112,21 +137,15 @@ class Study:
         self._warn(plan.design, journal)
         stored = replace(plan.design, experiment=_as_stored(plan.design, self.folder))
         journal.save_design(stored, plan.snapshots)
-        if self.controls.retry_errors:
-            from mcq_robust.run.table import load_table
-
-            table = load_table(journal)
-            for model in (*stored.models, *stored.rewriters):
-                cells = [index for index, cell in enumerate(stored.cells) if cell.model == model.label]
-                journal.set_aside(
-                    model.fingerprint, table.calls.call[table.calls.is_cut & table.calls.cell.isin(cells)]
-                )
+        if self.controls.retry_errors and (retried := to_retry(plan.materials, journal)).calls:
+            journal.set_aside(retried.calls, retried.variants, plan.design.cells)
         watch = None
         if self.experiment.gate:
             from mcq_robust.diagnostics.gate import watcher
 
             watch = functools.partial(watcher, self.experiment.gate)
-        return Runner(plan, journal, self.controls, progress, watch).run(keys)
+        with ignoring_own_changes(self.controls.functions.values()):
+            return Runner(plan, journal, self.controls, progress, watch).run(keys)
 
     def _warn(self, design: Design, journal: Journal) -> None:
         for note in design.notes:
@@ -140,7 +159,7 @@ class Study:
                 "Its replies are kept, and reused where they "
                 "match: its own command brings it back with no calls."
             )
-        unpriced = [model.label for model in (*design.models, *design.rewriters) if model.price is None]
+        unpriced = [model.label for model in design.responders if model.price is None]
         if unpriced and self.controls.max_cost is not None:
             log.warning(
                 f"The price of {', '.join(unpriced)} is unknown, so --max-cost counts a high one: "
@@ -156,26 +175,24 @@ def _check_analyses(design: Design) -> None:
         raise InputError("The position gate needs a dataset with options.")
     if (experiment.stability or experiment.gap) and len({cell.condition.perturbation is None for cell in cells}) < 2:
         raise InputError('[stability] and [gap] compare a question with its variants: give `perturb` as ["none", ...].')
-    if experiment.stability:
-        similarity_named(experiment.stability.similarity).scores(["a"], ["a"])
     if experiment.gap:
         if experiment.gap.embeddings:
             embeddings.encoder()
-        for name in {*experiment.gap.held_out, *experiment.gap.families} - {model.label for model in design.models}:
-            raise InputError(f"--held-out or --family names {name}, which is none of the models.")
+        if strangers := {*experiment.gap.held_out, *experiment.gap.families} - {model.label for model in design.models}:
+            raise InputError(f"--held-out or --family names {min(strangers)}, which is none of the models.")
 
 
 def _as_stored(design: Design, folder: Path) -> Experiment:
     """With the endpoints and plugin folders that were only implied, and with paths that start from the run folder."""
     experiment = design.experiment
-    resolved = {each.spec.name + each.label: each for each in (*design.models, *design.rewriters)}
-    roles = {}
-    for role in ("models", "generators", "judges"):
-        responders = [resolved[spec.name + (spec.label or spec.name)] for spec in getattr(experiment, role)]
-        roles[role] = tuple(
+    roles = {
+        name: tuple(
             each.spec if each.vendor or each.spec.base_url else replace(each.spec, base_url=each.endpoint)
-            for each in responders
+            for each in design.in_role(role)[: len(getattr(experiment, name))]
         )
+        for role in get_args(Role)
+        for name in [f"{role}s"]
+    }
     implied = [
         name for name in ("fillers", "perturbations") if Path(name).is_dir() and Path(name).resolve() != bundled(name)
     ]

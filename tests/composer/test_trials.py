@@ -11,9 +11,10 @@ from rapidfuzz.distance import Levenshtein
 
 from mcq_robust.composer.datasets import assemble, load_dataset
 from mcq_robust.composer.trials import Composer
+from mcq_robust.core.condition import Condition
 from mcq_robust.core.errors import InputError
 from mcq_robust.core.experiment import Source
-from mcq_robust.core.types import Condition, Item
+from mcq_robust.core.types import Item
 from mcq_robust.readers.items import ItemsRead
 
 seeds, numbers = st.integers(0, 3), st.integers(0, 10**6)
@@ -116,8 +117,9 @@ for lang in ("ko", "en", "es"):
     dataset = assemble("golden", ItemsRead("pair", items), words[50:], None, print)
     grid = Grid(n=(4, 30), env=("easy", "full", "hard"), labels=("ordered", "shuffled"), trials=40)
     experiment = Experiment(models=(ModelSpec("sim/uniform"),), grids=(grid,), seed=7)
-    plan = make_plan("scale", experiment, [dataset], Journal(None))
-    prompts = [plan.task(cell, number).request("direct").prompt for cell in plan.design.cells for number in range(40)]
+    plan = make_plan("scale", experiment, lambda _: dataset, Journal(None))
+    prompts = [text for cell in plan.design.cells for number in range(40)
+               for text in [plan.materials.planned(cell, number).request("direct").text]]
     print(hashlib.sha256("".join(prompts).encode()).hexdigest()[:16])
 """
 

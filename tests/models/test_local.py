@@ -5,7 +5,7 @@ import collections
 
 import pytest
 
-from mcq_robust.core.types import Request
+from mcq_robust.core.calls import Request
 from mcq_robust.models.baseline import BaselineModel
 
 SMALL = "scale --dataset en-spelling --env full --n 4 --out run --json"
@@ -34,7 +34,7 @@ def test_an_edited_function_is_asked_again(cli, write):
 def test_a_baseline_breaks_ties_without_regard_to_position():
     async def picks():
         requests = (
-            Request("", options=tuple(f"{seed:03}{letter}" for letter in "abcd"), labels=(1, 2, 3, 4))
+            Request((), options=tuple(f"{seed:03}{letter}" for letter in "abcd"), labels=(1, 2, 3, 4))
             for seed in range(400)
         )
         return [(await BaselineModel("longest").reply(request)).text for request in requests]
@@ -60,24 +60,3 @@ def test_a_real_model_generates_and_scores(cli, answer_format):
     statuses = ran.cell["statuses"]
     assert statuses["answered"] == 2 if answer_format != "text" else statuses["error"] == statuses["failed"] == 0
     assert ran.json["usage"][0]["input_tokens"] > 100
-
-
-@pytest.mark.huggingface
-def test_the_search_over_labels_finds_what_scoring_each_in_full_finds():
-    transformers = pytest.importorskip("transformers", reason="needs the `local` extra")
-    import torch
-
-    from mcq_robust.models.huggingface import likeliest
-
-    tokenizer = transformers.AutoTokenizer.from_pretrained(SMOL)
-    model = transformers.AutoModelForCausalLM.from_pretrained(SMOL, dtype=torch.float32)
-    labels = [1, 2, 10, 12, 100]
-    endings = [tokenizer.encode(f"{label}.") for label in labels]
-    with torch.inference_mode():
-        for wanted in (1, 12, 100):
-            prompt = tokenizer.encode(f"The code is {wanted}. I repeat, the code is {wanted}. Once more, the code is ")
-            scores = []
-            for ending in endings:
-                chances = model(torch.tensor([prompt + ending])).logits[0, len(prompt) - 1 :].log_softmax(-1)
-                scores.append(sum(float(chances[place, token]) for place, token in enumerate(ending)))
-            assert labels[likeliest(model, prompt, endings)] == labels[scores.index(max(scores))] == wanted

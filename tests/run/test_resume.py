@@ -12,7 +12,8 @@ from pathlib import Path
 import pytest
 from standin import Raw, by_hash
 
-from mcq_robust.run.journal import FORMAT, Journal
+from mcq_robust.run.journal import Journal
+from mcq_robust.run.schema import FORMAT
 
 SCALE = "scale --dataset en-spelling --env full --n 10 --json"
 posix_only = pytest.mark.skipif(os.name != "posix", reason="uses POSIX signals and limits")

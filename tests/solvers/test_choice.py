@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mcq_robust import parse_choice
-from mcq_robust.core.types import Reply
+from mcq_robust.core.calls import Reply
 from mcq_robust.solvers.choice import read_choice
 
 OPTIONS = ["The dog ran accross the field.", "She paid 2 dollars for it.", "We left before the storm.", "12"]

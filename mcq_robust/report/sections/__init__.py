@@ -2,7 +2,7 @@
 
 from mcq_robust.diagnostics.findings import Findings
 from mcq_robust.report.document import Section
-from mcq_robust.report.sections import checks, contrasts, gap, padding, positions, stability, usage
+from mcq_robust.report.sections import asking, checks, contrasts, gap, padding, positions, stability, usage
 from mcq_robust.report.wording import Names
 
 
@@ -14,6 +14,7 @@ def sections_of(findings: Findings) -> list[Section]:
         contrasts.comparison,
         padding.section,
         positions.section,
+        asking.section,
         contrasts.mitigations,
         contrasts.perturbations,
         stability.section,

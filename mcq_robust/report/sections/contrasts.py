@@ -13,11 +13,6 @@ from mcq_robust.diagnostics.findings import Findings
 from mcq_robust.report import drawing
 from mcq_robust.report.document import ABSENT, Figure, Section, Table
 from mcq_robust.report.wording import Names, in_points, interval, listed, number, p_value, points
-from mcq_robust.stats.multiple import holm
-
-
-def _cost(found: Mitigation) -> float:
-    return found.tokens_per_trial / max(found.direct_tokens_per_trial, 1)
 
 
 def mitigations(findings: Findings, names: Names) -> Section:
@@ -27,15 +22,12 @@ def mitigations(findings: Findings, names: Names) -> Section:
     sentences = []
     for model in dict.fromkeys(each.key.model for each in found):
         own = [each for each in found if each.key.model == model and each.gain.value is not None]
-        adjusted = holm([each.p_value for each in own])
-        if helpful := [
-            each for each, p in zip(own, adjusted, strict=True) if each.gain.is_above(0) and p <= FAMILY_LEVEL
-        ]:
+        if helpful := [each for each in own if each.gain.is_above(0) and each.holm_p <= FAMILY_LEVEL]:
             best = max(helpful, key=lambda each: each.gain.value or 0)
             where = names.cell(best.key, "solver")
             sentences.append(
                 f"{names.model(model)}: The largest gain is from {best.key.solver} ({where}): "
-                f"{in_points(best.gain)}, for {_cost(best):.1f} times the tokens."
+                f"{in_points(best.gain)}, for {best.token_ratio:.1f} times the tokens."
             )
         elif own:
             sentences.append(
@@ -49,7 +41,7 @@ def mitigations(findings: Findings, names: Names) -> Section:
             points(each.gain),
             f"{each.calls_per_trial:.1f}",
             f"{each.tokens_per_trial:,.0f}",
-            f"{_cost(each):.1f}",
+            f"{each.token_ratio:.1f}",
         ]
         for each in found
     ]
@@ -84,6 +76,7 @@ def _gain_and_cost(panels: dict[str, list[Mitigation]], names: Names, canvas: Ca
     models, solvers = (
         list(dict.fromkeys(getattr(each.key, part) for each in everything)) for part in ("model", "solver")
     )
+    ratios = [each.token_ratio for each in everything]
     grid = drawing.panels(canvas, len(panels), 3, share_x=True)
     for axes, (name, found) in zip(grid, panels.items(), strict=True):
         for each in found:
@@ -92,11 +85,9 @@ def _gain_and_cost(panels: dict[str, list[Mitigation]], names: Names, canvas: Ca
                 "marker": drawing.style(solvers.index(each.key.solver))["marker"],
             }
             shift = 1.02 ** (models.index(each.key.model) - (len(models) - 1) / 2)
-            drawing.with_intervals(axes, [_cost(each) * shift], [each.gain], scale=100, **look)
+            drawing.with_intervals(axes, [each.token_ratio * shift], [each.gain], scale=100, **look)
         axes.axhline(0, color=drawing.GREY, linewidth=0.9, linestyle="--")
-        axes.set(
-            xscale="log", xlim=(min(0.9, 0.9 * min(map(_cost, everything))), 1.2 * max(2, *map(_cost, everything)))
-        )
+        axes.set(xscale="log", xlim=(min(0.9, 0.9 * min(ratios)), 1.2 * max(2, *ratios)))
         axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
         axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}×"))
         axes.minorticks_off()
@@ -114,15 +105,12 @@ def perturbations(findings: Findings, names: Names) -> Section:
     found = findings.perturbations
     if not found:
         return Section()
-    adjusted = holm([each.p_value for each in found])
     sentences = []
     for model in dict.fromkeys(each.key.model for each in found):
-        own = [
-            (each, p)
-            for each, p in zip(found, adjusted, strict=True)
-            if each.key.model == model and each.key.condition.perturbation != RERUN
+        own = [each for each in found if each.key.model == model and each.key.condition.perturbation != RERUN]
+        moved = [
+            f"{names.cell(each.key)} ({in_points(each.accuracy_change)})" for each in own if each.holm_p <= FAMILY_LEVEL
         ]
-        moved = [f"{names.cell(each.key)} ({in_points(each.accuracy_change)})" for each, p in own if p <= FAMILY_LEVEL]
         said = (
             f"Accuracy changes under {listed(moved, 3)}." if moved else "No perturbation is shown to change accuracy."
         )
@@ -134,9 +122,9 @@ def perturbations(findings: Findings, names: Names) -> Section:
             f"{each.pairs:,}",
             points(each.accuracy_change),
             interval(each.pull_change, "+.2f"),
-            p_value(p),
+            p_value(each.holm_p),
         ]
-        for each, p in zip(found, adjusted, strict=True)
+        for each in found
     ]
     columns = ["Model", "Condition", "Pairs", "Accuracy, points", "Pull", "Holm p"]
     return Section(
@@ -170,18 +158,14 @@ def comparison(findings: Findings, names: Names) -> Section:
         )
     rows = [
         [
-            *(
-                pairs[each.against, each.key.model],
-                names.cell(each.key) or ABSENT,
-                f"{each.pairs:,}",
-                number(each.accuracy_before.value),
-            ),
-            *(
-                number(each.accuracy_after.value),
-                points(each.accuracy_change),
-                p_value(each.holm_p),
-                interval(each.pull_change, "+.2f"),
-            ),
+            pairs[each.against, each.key.model],
+            names.cell(each.key) or ABSENT,
+            f"{each.pairs:,}",
+            number(each.accuracy_before.value),
+            number(each.accuracy_after.value),
+            points(each.accuracy_change),
+            p_value(each.holm_p),
+            interval(each.pull_change, "+.2f"),
             f"{each.verdict_before} → {each.verdict_after}" if each.verdict_before else ABSENT,
         ]
         for each in found

@@ -9,8 +9,9 @@ from mcq_robust.diagnostics.findings import Findings
 from mcq_robust.report.document import ABSENT, Section, Table
 from mcq_robust.report.sections import position_figures
 from mcq_robust.report.wording import Names, band, interval, number, p_value, points
+from mcq_robust.solvers.registry import reshuffles
 from mcq_robust.stats.pull import prefix_size
-from mcq_robust.stats.verdict import MOST_UNANSWERED, OTHER_LEVEL
+from mcq_robust.stats.verdict import MOST_UNANSWERED, OTHER_LEVEL, PREFIX_LEVEL
 
 
 def section(findings: Findings, names: Names) -> Section:
@@ -54,7 +55,7 @@ def _meaning(cells: Sequence[CellFinding], names: Names) -> Iterator[str]:
     holding = sorted((cell for cell in cells if cell.bias_holds), key=lambda cell: -cell.key.condition.n)
     for cell in [cell for cell in holding if cell.label][:1]:
         yield f"With shuffled labels ({names.cell(cell.key, 'labels')}) it likes {_liking(cell)}."
-    if heats := [cell for cell in cells if cell.without_gold and cell.without_gold.p_value * len(cells) <= 0.01]:
+    if heats := [cell for cell in cells if cell.without_gold and cell.without_gold.holm_p <= PREFIX_LEVEL]:
         yield f"In lists without the right answer it favours the start ({names.cell(heats[0].key)})."
     # Of one cell, chosen without a look at this figure, so that it needs no correction.
     if holding and holding[0].pull_shift.is_above(0):
@@ -67,15 +68,30 @@ def _meaning(cells: Sequence[CellFinding], names: Names) -> Iterator[str]:
             f"Its unanswered replies could change the verdict in {counted(len(open_cells), 'cell')} (first: "
             f"{names.cell(open_cells[0].key)})."
         )
+    yield from _parser_check(cells, names)
+
+
+def _parser_check(cells: Sequence[CellFinding], names: Names) -> Iterator[str]:
+    changed = [(cell, cell.plain_replies) for cell in cells if cell.plain_replies and cell.plain_replies.differs]
+    if not changed:
+        return
+    cell, plain = min(changed, key=lambda entry: (entry[1].verdict == "inconclusive", -entry[0].key.condition.n))
+    others = f", and in {counted(len(changed) - 1, 'other cell')}" if len(changed) > 1 else ""
+    cause = "They are too few to confirm it" if plain.verdict == "inconclusive" else "The others may have been misread"
+    yield (
+        f"The verdict changes if only the {counted(plain.replies, 'plainest reply', 'plainest replies')} are counted: "
+        f"from {cell.place.verdict} to {plain.verdict} ({names.cell(cell.key)}){others}. {cause}: read some in the "
+        "report, or use --answer-format json."
+    )
 
 
 def _liking(cell: CellFinding) -> str:
     place, label = cell.place.verdict, cell.label and cell.label.verdict
     if place in BIASED and label in BIASED:
-        return "both certain places and certain numbers"
+        return "both certain places and certain labels"
     if place in BIASED:
-        return "certain places" + ", and no liking for a number is seen" * (label == "tracking")
-    return "certain numbers" + ", and no liking for a place is seen" * (place == "tracking")
+        return "certain places" + ", and no liking for a label is seen" * (label == "tracking")
+    return "certain labels" + ", and no liking for a place is seen" * (place == "tracking")
 
 
 def _position_meaning(cells: Sequence[CellFinding], names: Names) -> Iterator[str]:
@@ -93,17 +109,17 @@ def _position_meaning(cells: Sequence[CellFinding], names: Names) -> Iterator[st
             yield f"No prefix collapse is shown, but {how} ({where})."
             return
         k = prefix_size(place.list_size)
-        share = (sum(place.distribution.chosen[:k]) - sum(place.distribution.right[:k])) / (
-            sum(place.distribution.chosen) - sum(place.distribution.right)
-        )
         opening = (
             "It shows prefix collapse"
             if place.verdict == "collapse"
             else "It leans to early options, short of a collapse"
         )
         start = "the first option" if k == 1 else f"the first {k} options"
-        calls = " in its single calls" if worst.key.solver.startswith(("vote", "tournament")) else ""
-        yield f"{opening}: {share:.0%} of its errors{calls} go to {start} of {place.list_size} ({where})."
+        calls = " in its single calls" if reshuffles(worst.key.solver) else ""
+        yield (
+            f"{opening}: {place.errors_in_prefix:.0%} of its errors{calls} go to {start} of {place.list_size} "
+            f"({where})."
+        )
         return
     unread = [cell for cell in cells if cell.unanswered > MOST_UNANSWERED * (cell.trials - cell.statuses["failed"])]
     unclear = [cell for cell in cells if cell.place.verdict == "inconclusive" and cell not in unread]
@@ -211,7 +227,7 @@ def _tables(cells: Sequence[CellFinding], names: Names, is_gated: bool) -> Itera
         ],
         text_columns=2,
         note='"If blind" is the 95% band of a position-blind model with the same errors. '
-        "For vote and tournament these are "
+        "For solvers that reshuffle, these are "
         "of the single calls that showed the right answer.",
     )
     if heats := [(cell, cell.without_gold) for cell in cells if cell.without_gold]:

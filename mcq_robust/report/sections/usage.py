@@ -9,7 +9,7 @@ from mcq_robust.report.wording import Names
 def section(findings: Findings, names: Names) -> Section:
     rows = [
         [
-            names.model(usage.model),
+            names.model(usage.model) + ("" if usage.role == "model" else f", as {usage.role}"),
             ", ".join(usage.served[:3]) or ABSENT,
             f"{usage.calls:,}",
             *(f"{'≈' * usage.tokens_estimated}{count:,}" for count in (usage.input_tokens, usage.output_tokens)),

@@ -1,0 +1,63 @@
+"""The words of a prompt: the language's own templates, and the user's template and system prompts."""
+
+import os
+import re
+import tomllib
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+from mcq_robust.composer.shapes import SHAPES
+from mcq_robust.core.condition import Condition
+from mcq_robust.core.design import Prompts
+from mcq_robust.core.errors import InputError
+from mcq_robust.core.experiment import NONE
+from mcq_robust.core.hashing import digest
+from mcq_robust.core.text import normalized, one_line, shortened
+from mcq_robust.core.types import ShapeName
+from mcq_robust.language.detect import LANGUAGES
+from mcq_robust.readers.decoding import read_text
+
+PLACEHOLDER = re.compile(r"\{(options|n|question|context|reply)\}")
+_FOLDER = Path(__file__).parent / "prompts"
+_LIKE_A_FILE = re.compile(r"[^\n]{0,200}\.(txt|md|prompt|jinja2?|j2)|[\w.~:-]*([/\\][\w.-]+)+", re.IGNORECASE)
+
+
+def load_prompts(name: ShapeName, lang: str, condition: Condition, own_file: str | None, system: str) -> Prompts:
+    """A language with no templates of its own gets the English ones."""
+    shape, folder = SHAPES[name], _FOLDER / (lang if lang in LANGUAGES else "en")
+    words = tomllib.loads((folder / "replies.toml").read_text(encoding="utf-8"))
+    directives = words["number"] | words[condition.answer_by] if shape.has_options else words["free"]
+    answer_line = words["answer_line"] if condition.shots and shape.reply == "answer" else ""
+    if own_file is None:
+        return Prompts(shape.template or normalized(read_text(folder / f"{name}.txt")), directives, system, answer_line)
+    template = normalized(read_text(Path(own_file)))
+    for placeholder, is_needed in (("{options}", shape.has_options), ("{question}", shape.has_question)):
+        if is_needed and template.count(placeholder) != 1:
+            raise InputError(f"{own_file}: a prompt for this dataset must hold {placeholder}, once.")
+    if stray := re.search(r"\{[a-z_]+\}", PLACEHOLDER.sub("", template)):
+        raise InputError(f"{own_file}: {stray[0]} is none of {{options}}, {{n}}, {{question}}, {{context}}, {{reply}}.")
+    return Prompts(template, directives, system, answer_line)
+
+
+def system_prompts(given: Sequence[str]) -> dict[str | None, str]:
+    """Each text by a short name. `none` is the arm without one, whose name is None."""
+    named = list(dict.fromkeys(map(_system_prompt, given)))
+    uses = Counter(name for name, _ in named)
+    return {name if uses[name] == 1 else f"{name}#{digest(text)[:4]}": text for name, text in named}
+
+
+def is_system_file(value: str, folder: Path) -> bool:
+    """Also when it only looks like one: a mistyped file's name must not be sent as the system prompt."""
+    looks_like_one = value.isascii() and len(value.split()) < 3 and _LIKE_A_FILE.fullmatch(value)
+    return value != NONE and bool(looks_like_one or os.path.isfile(os.path.join(folder, value)))
+
+
+def _system_prompt(value: str) -> tuple[str | None, str]:
+    if value == NONE:
+        return None, ""
+    is_file = is_system_file(value, Path())
+    text = normalized(read_text(Path(value)) if is_file else value)
+    if not text:
+        raise InputError(f"--system {value!r} is empty. For the arm without a system prompt, give --system {NONE}.")
+    return Path(value).name if is_file else f'"{shortened(one_line(text), 24)}"', text

@@ -1,0 +1,107 @@
+"""One call to a model: what is asked, and what comes back."""
+
+import re
+from collections.abc import Awaitable, Callable
+from typing import Literal
+
+from msgspec import Struct
+
+from mcq_robust.core.condition import Condition
+from mcq_robust.core.labels import AnswerBy, name_of
+from mcq_robust.core.types import Stop
+
+
+class Message(Struct, frozen=True):
+    role: Literal["system", "user", "assistant"]
+    content: str
+
+
+class ReplyForm(Struct, frozen=True):
+    """How a well-formed reply is worded, so that `sim/` and the forecast can play any solver without knowing it.
+
+    The forms can hold {answer}, {thought} (this turn's) and {thoughts} (all of them, one a line).
+    """
+
+    final: str = "{answer}"
+    interim: str = ""
+    """A reply that leads to another call, for a solver that takes turns."""
+    turn: int = 0
+
+    def filled(self, *, is_final: bool, **values: str) -> str:
+        form = self.final if is_final else self.interim or self.final
+        return re.sub(r"\{(answer|thoughts?)\}", lambda match: values.get(match[1], ""), form)
+
+
+class AnswerKey(Struct, frozen=True):
+    """What a simulated responder needs to play its part. No other model is given one."""
+
+    trial: str
+    answer: str
+    condition: Condition
+    original: str = ""
+
+
+class Request(Struct, frozen=True):
+    """A model that reads language needs only `messages`. The rest tells what they hold."""
+
+    messages: tuple[Message, ...]
+    step: str = ""
+    """Tells apart the calls of one trial."""
+    question: str = ""
+    lang: str = ""
+    options: tuple[str, ...] = ()
+    labels: tuple[int, ...] = ()
+    answer_by: AnswerBy = "number"
+    label_only: bool = False
+    """Whether the reply is only to name an option, so that structured output or scoring can give it."""
+    form: ReplyForm = ReplyForm()
+    key: AnswerKey | None = None
+
+    @staticmethod
+    def of(prompt: str, step: str = "", form: ReplyForm | None = None) -> "Request":
+        return Request((Message("user", prompt),), step, form=form or ReplyForm())
+
+    @property
+    def system(self) -> str | None:
+        return self.messages[0].content if self.messages[0].role == "system" else None
+
+    @property
+    def turns(self) -> tuple[Message, ...]:
+        return self.messages[self.system is not None :]
+
+    @property
+    def text(self) -> str:
+        """The conversation as one text, for a model that has no turns. A shot's answer stands under its question."""
+        first, *others = self.messages
+        gaps = ("\n" if message.role == "assistant" else "\n\n" for message in others)
+        return first.content + "".join(gap + message.content for gap, message in zip(gaps, others, strict=True))
+
+    @property
+    def transcript(self) -> str:
+        """For people to read."""
+        if len(self.messages) == 1:
+            return self.text
+        return "\n\n".join(f"[{message.role}]\n{message.content}" for message in self.messages)
+
+    def answer_at(self, position: int) -> str:
+        """The reply that chooses the option at this position."""
+        return name_of(self.labels[position - 1], self.options[position - 1], self.answer_by)
+
+
+class Reply(Struct, frozen=True, omit_defaults=True):
+    text: str = ""
+    stop: Stop = "finished"
+    detail: str = ""
+    """The provider's own word for an unusual stop, or its error message."""
+    reasoning: str = ""
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    served: str = ""
+    batched: bool = False
+    scores: tuple[float, ...] = ()
+    """The log-probability of each option's answer, in the order shown, from a model that scored them."""
+    call: str = ""
+    """The key under which the journal holds this reply."""
+
+
+Ask = Callable[[Request], Awaitable[Reply]]

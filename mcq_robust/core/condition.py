@@ -1,0 +1,60 @@
+"""How a question is put. A field added here reaches cell ids, reports, exports and logs by itself."""
+
+from msgspec import Struct
+
+from mcq_robust.core.labels import AnswerBy
+from mcq_robust.core.text import counted
+
+WAYS_OF_ASKING = ("answer_by", "system", "shots")
+"""The fields whose values are set against each other, since none of them is the plain one."""
+
+
+class Condition(Struct, frozen=True, omit_defaults=True):
+    """`n` is 0 for a question with no options. A new field needs a default, under which stored runs keep their ids."""
+
+    n: int = 0
+    env: str | None = None
+    filler: str | None = None
+    side: str | None = None
+    length: int | None = None
+    unit: str | None = None
+    like_n: int | None = None
+    """Set when the padding makes the prompt as long as one with this many options."""
+    perturbation: str | None = None
+    generator: str | None = None
+    labels: str = "ordered"
+    answer_by: AnswerBy = "number"
+    system: str | None = None
+    """The system prompt's short name. Its text is with the cell's prompts."""
+    shots: int = 0
+
+    @property
+    def changed(self) -> dict[str, object]:
+        """The fields that are not at their default."""
+        values = {name: getattr(self, name) for name in self.__struct_fields__}
+        return {name: value for name, value in values.items() if value != getattr(PLAIN, name)}
+
+    def words(self, name: str) -> str:
+        """One field, as a report names it."""
+        value = getattr(self, name)
+        match name:
+            case "unit" | "side":
+                return ""
+            case "length":
+                return "" if self.like_n else f"{value} {'chars' if self.unit == 'characters' else 'tokens'}"
+            case "filler":
+                return f"{value} {self.side}"
+            case "like_n":
+                return f"as long as N={value}"
+            case "generator" | "answer_by":
+                return f"by {value}"
+            case "labels":
+                return f"{value} labels"
+            case "system":
+                return f"system {value}" if value else "no system prompt"
+            case "shots":
+                return counted(value, "shot")
+        return str(value)
+
+
+PLAIN = Condition()

@@ -1,0 +1,31 @@
+"""The keys under which paid work is stored. `tests/golden` pins them, since a change makes users pay again."""
+
+from mcq_robust.core.calls import Request
+from mcq_robust.core.condition import Condition
+from mcq_robust.core.design import Cell, Responder
+from mcq_robust.core.hashing import digest
+from mcq_robust.core.types import Dataset, Item
+
+_KEYED = ("n", "env", "filler", "side", "length", "unit", "like_n", "perturbation", "generator", "labels")
+"""The fields of a condition in format 1. Any later one counts only by what it changes in the messages."""
+
+
+def content_of(item: Item) -> str:
+    """What a model can be shown of an item."""
+    return digest(item.question, item.answer, item.wrong, item.passages)
+
+
+def trial_scope(item: Item, repeat: int, condition: Condition, solver: str) -> object:
+    """Keeps apart the trials that happen to show one prompt, such as a rerun and its original."""
+    return item.id, repeat, {name: value for name, value in condition.changed.items() if name in _KEYED}, solver
+
+
+def call_key(responder: Responder, seed: int, scope: object, request: Request) -> str:
+    shown = request.text if len(request.messages) == 1 else request.messages
+    return digest(responder.fingerprint, seed, scope, request.step, shown)
+
+
+def cell_id(cell: Cell, model: Responder, dataset: Dataset, seed: int) -> str:
+    """Covers all that decides a cell's trials, except how many there are."""
+    shown = (cell.condition, cell.solver, cell.prompts, cell.padding, cell.rewriting, cell.targets)
+    return digest(seed, (model.fingerprint, dataset.digest, *shown, *filter(None, [cell.shots_from])))

@@ -1,0 +1,28 @@
+"""What names an option: a number, a letter, or its own text. Inside the package a label is always a number from 1."""
+
+from typing import Literal, get_args
+
+AnswerBy = Literal["number", "letter", "text"]
+ANSWER_FORMS: tuple[AnswerBy, ...] = get_args(AnswerBy)
+
+
+def letters_of(label: int) -> str:
+    """A to Z, then AA, AB and so on, as a spreadsheet names its columns."""
+    before, last = divmod(label - 1, 26)
+    return (letters_of(before) if before else "") + chr(ord("A") + last)
+
+
+def label_of(letters: str) -> int:
+    label = 0
+    for letter in letters.upper():
+        label = 26 * label + ord(letter) - ord("A") + 1
+    return label
+
+
+def name_of(label: int, text: str, answer_by: AnswerBy) -> str:
+    """What a model must reply to choose this option."""
+    return str(label) if answer_by == "number" else letters_of(label) if answer_by == "letter" else text
+
+
+def line_start(label: int, answer_by: AnswerBy) -> str:
+    return "" if answer_by == "text" else f"{name_of(label, '', answer_by)}. "

@@ -1,0 +1,138 @@
+"""From flags, or Python's arguments of the same names, to a study. An experiment file has the same keys."""
+
+import dataclasses
+import itertools
+import os
+import re
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+from msgspec import Struct
+
+from mcq_robust.core.errors import InputError, unknown
+from mcq_robust.core.experiment import Experiment, Grid, ModelSpec
+from mcq_robust.core.text import shortened
+from mcq_robust.core.types import Dataset
+from mcq_robust.models.registry import provider_of
+from mcq_robust.run.runner import Controls
+from mcq_robust.study.experiment_file import validated
+from mcq_robust.study.presets import PRESETS
+from mcq_robust.study.running import Datasets, Study
+
+S = TypeVar("S", bound=Struct)
+Options = Mapping[str, Any]
+
+_ROLES = {"model": "models", "generator": "generators", "judge": "judges"}
+_OF_THE_EXPERIMENT = ("seed", "plugin_dirs", "margin")
+_SHARED = tuple(name for name in ModelSpec.__struct_fields__ if name not in ("name", "label"))
+_ACCESS = ("base_url", "api_key_env", "concurrency", "rpm", "tpm", "timeout", "device")
+"""Sampling settings are for the models under test. A generator or a judge shares only the way to the server."""
+_CONTROLS = tuple(field.name for field in dataclasses.fields(Controls) if field.name != "functions")
+
+
+def _given(options: Options) -> dict[str, Any]:
+    """As plain values, and without what was left unset, so that the experiment's own defaults hold."""
+
+    def plain(value: Any) -> Any:
+        value = value.tolist() if hasattr(value, "tolist") else value
+        if isinstance(value, list | tuple | range):
+            return list(map(plain, value))
+        return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+    values = {name: plain(value) for name, value in options.items()}
+    return {
+        name: value
+        for name, value in values.items()
+        if value is not None and not (isinstance(value, list | dict) and not value)
+    }
+
+
+def _flag(key: str) -> str:
+    return "--" + re.sub(r"\[\d+\]", "", key).rpartition(".")[2].replace("_", "-")
+
+
+def picked(options: Options, kind: type[S]) -> S:
+    """The table of an experiment file that the options of its keys make. A mistake is named by its flag."""
+    return validated(_given({name: options[name] for name in kind.__struct_fields__ if name in options}), kind, _flag)
+
+
+def controls_of(options: Options, functions: Mapping[str, Callable[..., Any]] | None = None) -> Controls:
+    return Controls(**{name: options[name] for name in _CONTROLS if name in options}, functions=functions or {})
+
+
+def study_of(command: str, options: Options, dataset: Dataset | None = None) -> Study:
+    """`dataset` is data that lives in no file, and stands for the one that the options name."""
+    preset = PRESETS[command]
+    tables: list[type[Struct]] = [Grid, *preset.analyses.values()]
+    known = {*_ROLES, *_OF_THE_EXPERIMENT, *_SHARED, *_CONTROLS, *preset.own, "out"}
+    known.update(*(table.__struct_fields__ for table in tables))
+    if strange := [name for name in options if name not in known]:
+        raise unknown("argument", strange[0], known, place=command)
+    options = {**preset.defaults, **_given(options)}
+    settings = {name: options[name] for name in _OF_THE_EXPERIMENT if name in options}
+    datasets, grid = Datasets(validated(settings, Experiment, _flag).seed), picked(options, Grid)
+    if dataset:
+        datasets.put(grid, dataset)
+    grids = preset.grids(grid, datasets.of, options)
+    if "model" not in options and not options.setdefault("model", preset.models(datasets.of(grids[0]))):
+        raise InputError(f"{command} needs a model. Give one with --model, such as --model py/bot.py:answer.")
+    functions: dict[str, Callable[..., Any]] = {}
+    settings |= {name: msgspec.to_builtins(picked(options, kind)) for name, kind in preset.analyses.items()}
+    settings |= _model_tables(options, functions) | {"grids": msgspec.to_builtins(list(grids))}
+    out = Path(options["out"]) if "out" in options else None
+    return Study(command, validated(settings, Experiment, _flag), datasets, out, controls_of(options, functions))
+
+
+def _model_tables(options: Options, functions: dict[str, Callable[..., Any]]) -> dict[str, list[dict[str, Any]]]:
+    """Each model with the settings that the command gives to all, as far as they apply to its kind."""
+    roles: dict[str, list[dict[str, Any]]] = {}
+    for option, role in _ROLES.items():
+        shared = {name: options[name] for name in (_SHARED if option == "model" else _ACCESS) if name in options}
+        named = options.get(option, [])
+        tables = [_own_table(each, functions) for each in (named if isinstance(named, list | tuple) else [named])]
+        roles[role] = [
+            {name: value for name, value in shared.items() if name in provider_of(table["name"]).flags} | table
+            for table in tables
+        ]
+    _check_reach(options, [table for tables in roles.values() for table in tables])
+    return roles
+
+
+def _own_table(model: Any, functions: dict[str, Callable[..., Any]]) -> dict[str, Any]:
+    if not callable(model):
+        table = dict(model) if isinstance(model, Mapping) else {"name": model}
+        if not isinstance(table.get("name"), str):
+            raise InputError(
+                f"A model is a name, a function, or a mapping with `name`. {shortened(repr(model), 60)} is none."
+            )
+        return table
+    name = function_name(model)
+    names = (f"{name}#{number}" if number > 1 else name for number in itertools.count(1))
+    name = next(each for each in names if functions.setdefault(each, model) is model)
+    return {"name": name}
+
+
+def function_name(function: Callable[..., Any]) -> str:
+    return f"py/{getattr(function, '__name__', type(function).__name__)}"
+
+
+def _check_reach(options: Options, tables: Sequence[Mapping[str, Any]]) -> None:
+    for name in ("device", "dtype"):
+        if name in options and not any(name in table for table in tables):
+            raise InputError(f"{_flag(name)} is for hf/ models. Add one, such as --model hf/NAME.")
+    remote = {
+        table["name"].partition("/")[0]
+        for table in tables
+        if table.get("api_key_env", "") == options.get("api_key_env")
+    }
+    if len(remote) > 1 and "base_url" not in options:
+        raise InputError(
+            "--api-key-env would send one key to several vendors. Give each its own in an experiment file."
+        )
+
+
+def of_models(options: Options) -> dict[str, Any]:
+    """The options that say which models are called, and how."""
+    return {name: value for name, value in options.items() if name in (*_ROLES, *_SHARED, *_CONTROLS)}
