@@ -106,10 +106,15 @@ class StandIn:
         await asyncio.gather(*handlers, return_exceptions=True)
 
     def _respond(self, provider, body, headers):
-        prompt = body["contents"][0]["parts"][0]["text"] if provider == "google" else body["messages"][0]["content"]
+        prompt = body["contents"][-1]["parts"][0]["text"] if provider == "google" else body["messages"][-1]["content"]
+        earlier = sum(len(json.dumps(turn)) for turn in body.get("contents", body.get("messages"))[:-1])
         self.calls.append(call := Call(provider, prompt, body, headers, len(self.calls)))
         said = self.script.pop(0) if self.script else self.answer(call)
-        return said if isinstance(said, Raw) else Raw(200, completion(provider, said, len(prompt.encode()) // 4))
+        return (
+            said
+            if isinstance(said, Raw)
+            else Raw(200, completion(provider, said, (len(prompt.encode()) + earlier) // 4))
+        )
 
     async def _route(self, request):
         path = request.path

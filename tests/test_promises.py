@@ -3,8 +3,14 @@
 import dataclasses
 import inspect
 import json
+import re
 import shutil
+import sqlite3
+from collections import Counter
+from contextlib import closing
 from pathlib import Path
+
+import pytest
 
 import mcq_robust
 from mcq_robust.cli.main import commands
@@ -45,11 +51,47 @@ def test_the_public_api_and_flags_are_the_promised_ones():
     assert sorted([*python_surface(), *flags(commands, "mcq-robust")]) == promised
 
 
-def test_a_run_folder_of_format_1_opens_whole_and_resumes_with_no_call(cli):
-    shutil.copytree(HERE / "format-1", "old")
-    stored = json.loads(Path("old/summary.json").read_text(encoding="utf-8"))
+def contents(folder):
+    return {path: (path.read_bytes(), path.stat().st_mtime_ns) for path in Path(folder).iterdir()}
+
+
+@pytest.mark.parametrize("fixture", ["format-1", "format-2"])
+def test_a_released_run_folder_opens_whole_and_resumes_with_no_call_and_no_write(cli, fixture):
+    shutil.copytree(HERE / fixture, "old")
+    before, stored = contents("old"), json.loads(Path("old/summary.json").read_text(encoding="utf-8"))
     opened = mcq_robust.load_run("old").summary
+    assert contents("old") == before
     for name in ("model", "n", "solver", "filler", "perturbation", "statuses", "accuracy"):
         assert [cell[name] for cell in opened["cells"]] == [cell[name] for cell in stored["cells"]]
+    assert all(set(old) <= set(new) for old, new in zip(stored["cells"], opened["cells"], strict=True))
     assert cli("report old --json").json == opened
-    assert cli("run old/experiment.toml --out old --max-calls 0 --json").json == opened
+    assert cli("run old/experiment.toml --out old --max-calls 0 --retry-errors --json").json == opened
+    assert Path("old/run.sqlite").read_bytes() == before[Path("old/run.sqlite")][0]
+
+
+def test_format_1_is_upgraded_by_a_command_that_has_more_to_store(cli):
+    shutil.copytree(HERE / "format-1", "old")
+    before = mcq_robust.load_run("old").summary
+    original = Path("old/experiment.toml").read_text(encoding="utf-8")
+    for name, text in (
+        ("same", original),
+        ("more", original.replace("pad_chars = [60]\ntrials = 4", "pad_chars = [60]\ntrials = 5")),
+    ):
+        Path(f"old/{name}.toml").write_text(text, encoding="utf-8")
+    assert "Made 1 call," in cli("run old/more.toml --out old").err
+    with closing(sqlite3.connect("old/run.sqlite")) as journal:
+        assert journal.execute("PRAGMA user_version").fetchone() == (2,)
+    assert cli("run old/same.toml --out old --max-calls 0 --json").json == before
+
+
+def test_format_1_gives_up_its_generators_and_judges_calls(cli):
+    shutil.copytree(HERE / "format-1-rewriting", "old")
+    usage = cli("run old/experiment.toml --out old --max-calls 0 --json").json["usage"]
+    assert [(each["role"], each["calls"]) for each in usage] == [("model", 14), ("generator", 4), ("judge", 4)]
+    assert Path("old/run.sqlite").read_bytes() == (HERE / "format-1-rewriting" / "run.sqlite").read_bytes()
+
+
+def test_no_two_types_share_a_name(root):
+    text = "\n".join(path.read_text(encoding="utf-8") for path in (root / "mcq_robust").rglob("*.py"))
+    names = Counter(re.findall(r"^class ([A-Z]\w+)", text, re.M) + re.findall(r"^([A-Z][a-z]\w+) = ", text, re.M))
+    assert not [name for name, count in names.items() if count > 1]

@@ -39,7 +39,8 @@ _EITHER_SPACING = {
 }
 _NOT_STANDARD = {
     "ko": re.compile(
-        r"(?:[능는]교|데이|꼬마|당께|랑께|구먼유|[어아해지]유|수다|우꽈|마씸|카더라|노라|로다|도다|소서|나이다|[하사]옵니다|더냐|느니라)[.?!]*$"
+        r"(?:[능는]교|데이|꼬마|당께|랑께|구먼유|[어아해지]유|수다|우꽈|마씸|카더라|노라|로다|도다|소서|나이다"
+        r"|[하사]옵니다|더냐|느니라)[.?!]*$"
         r"|[\u1113-\u115e\u1176-\u11a7\u11c3-\u11ff\u3165-\u318e]"
     ),
     "en": re.compile(r"\b(?:thou|thee|thy|thine|hath|doth|shalt|ain't|y'all|gonna|wanna|innit)\b", re.IGNORECASE),

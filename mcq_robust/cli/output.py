@@ -1,5 +1,6 @@
 """A result on standard output: as JSON, or as tables and sentences."""
 
+import io
 import json
 import os
 import sys
@@ -25,10 +26,9 @@ def print_text(text: str) -> None:
 
 
 def print_sections(sections: Sequence[Section]) -> None:
-    console = Console(highlight=False)
-    with console.capture() as captured:
-        terminal.show(sections, console)
-    _write(captured.get())
+    screen, text = Console(), io.StringIO()
+    terminal.show(sections, Console(file=text, highlight=False, force_terminal=screen.is_terminal, width=screen.width))
+    _write(text.getvalue())
 
 
 def _write(text: str) -> None:

@@ -18,6 +18,17 @@ _NUMBER = re.compile(
     rf"|(?P<digits>{_DIGITS})(?:e(?P<power>[-+]?\d{{1,2}})\b)?(?: (?P<scale>{any_of(_SCALES)})\b)?)"
 )
 _LONGEST = 2000
+_DASH = re.compile(r"(?<![\w)] )(?<![\w)])[–—‐‑‒](?=[$€₩£]?\d)|(?<=[^\W\d] )[–‐‑‒](?=[$€₩£]?\d)")
+"""A minus sign, and not a range or a pause."""
+_UNIT_POWER = re.compile(r"(?<=[^\W\d²³¹⁰⁴-⁹])(?:⁻?[¹²³⁴]|\^\{?-?\d\}?)|(?<=\})\^\{?\d\}?|[㎟-㎦]")
+_POWER = re.compile(r"(?<![\d.,])(\d{1,4})\^\{?(\d{1,2})\}?(?![\d^]|[.,]\d)")
+_CIRCUMSTANCE = re.compile(
+    r"\b(?:in|over|for|after|before|within|during|per|every|each|on|from|with|across|en|durante|tras|por|cada|con)"
+    r" (?:the |those |these |all |los |las )?[$€]?\d[\d.,]*(?= [^\W\d])|\d+ ?(?:일|주|개월|년|시간|분) ?(?:동안|만에"
+    r"|후에?)",
+    re.IGNORECASE,
+)
+"""As in "she earns $18 in 5 days"."""
 
 
 def _decimal(digits: str, lang: str) -> Fraction:
@@ -47,7 +58,10 @@ def _with_units(text: str, lang: str) -> Fraction:
 
 
 def numbers_in(text: str, lang: str) -> list[Fraction]:
-    text = unicodedata.normalize("NFKC", text[:_LONGEST]).casefold().replace("−", "-").replace("⁄", "/")
+    text = _UNIT_POWER.sub("", _DASH.sub("-", text[:_LONGEST]))
+    text = re.sub(r"(?<=\d)[⁰¹²³⁴-⁹]{1,2}", r"^\g<0>", text)
+    text = unicodedata.normalize("NFKC", text).casefold().replace("−", "-").replace("⁄", "/")
+    text = _POWER.sub(lambda match: str(int(match[1]) ** int(match[2])), _UNIT_POWER.sub("", text))
     text = re.sub(
         r"\\[dt]?frac\{(-?\d+)\}\{(\d+)\}", r"\1/\2", re.sub(r"\\[!,]|\{(?=,\})|(?<=\{,)\}|\\(?=\$)", "", text)
     )
@@ -65,11 +79,12 @@ def numbers_in(text: str, lang: str) -> list[Fraction]:
 
 
 def number_value(answer: str, lang: str) -> Fraction | None:
-    """After any equals sign: the number that the answer opens with, or else the last one of its sentence."""
+    """After any equals sign: the number that the answer opens with, or else the last that is no circumstance."""
     result = answer.rpartition("=")[2]
     if re.search(r"\d (?:or|o|또는) \W?\d", result):
         return None
-    if values := numbers_in(re.sub(r"(?<=\w) \([^()]*\)", "", result), lang) or numbers_in(result, lang):
+    main = re.sub(r"(?<=\w) \([^()]*\)", "", result)
+    if values := numbers_in(_CIRCUMSTANCE.sub("", main), lang) or numbers_in(main, lang) or numbers_in(result, lang):
         return values[0] if re.match(r"\W*(?:\\\w+\W*)*\d", result) else values[-1]
     word = CARDINALS.get(answer.casefold().strip(" .*"))
     return None if word is None else Fraction(word)
@@ -88,11 +103,26 @@ def latex_form(answer: str) -> str:
     return re.sub(r"\\[dt]frac", r"\\frac", form).rstrip(".")
 
 
+def _is_a_number_in_words(answer: str) -> bool:
+    """As in "18 dollars", which is no formula, though other answers of its file are."""
+    text = _UNIT_POWER.sub("", answer)
+    is_a_formula = re.search(
+        r"[\\^=+*/<>()\[\]{}√π]|\d[a-z]\b|\d,? (?:and |or |to )?-?\d|\b(?:pi|sqrt|root|times|plus|minus|log|sin|cos"
+        r"|tan)\b",
+        text,
+    )
+    return not is_a_formula and bool(re.search(r"[^\W\d]{2}|[가-힣一-鿿]|\d m\b", text))
+
+
 def normal_form(answer: str, kind: str, lang: str) -> str:
     """`kind` is number, math or text. Two formulas with different forms may still be equivalent."""
     if kind == "math":
-        form = latex_form(answer)
-        is_number = re.fullmatch(r"-?(?:\d+(?:,\d{3})*(?:\.\d+)?(?:/\d+)?|\.\d+|\\frac\{-?\d+\}\{\d+\})", form)
+        if _is_a_number_in_words(answer) and (value := number_value(answer, lang)) is not None:
+            return str(value)
+        form = latex_form(_DASH.sub("-", answer))
+        is_number = re.fullmatch(
+            r"-?(?:\d+(?:,\d{3})*(?:\.\d+)?(?:/\d+)?|\.\d+|\\frac\{-?\d+\}\{\d+\}|\d{1,4}\^\{?\d{1,2}\}?)", form
+        )
         return str(number_value(form, "en")) if is_number and len(form) < _LONGEST else form
     value = number_value(answer, lang) if kind == "number" else None
     return hotpot_form(answer) if value is None else str(value)

@@ -11,7 +11,8 @@ _MODIFIERS = "new|old|big|small|little|last|first|wrong|whole|red|blue|green|bla
 _THING = rf"(?P<thing>(?:the|an?|my|your|his|our|their|this|these|those) (?:(?:{_MODIFIERS}) )?(?P<noun>[a-z]{{3,}}))"
 _REST = r"(?P<rest>(?: (?:in|on|at|before|after|during|online|today|yesterday|again|last)\b[^,.?!]*)?)"
 _NOT_THINGS = re.compile(
-    r"(?:cold|mind|news|series|species|sheep|fish|deer|police|staff|data|lot|little|bit|while|other|same|most|best|way|day|morning|night|time|week|year)"
+    r"(?:cold|mind|news|series|species|sheep|fish|deer|police|staff|data|lot|little|bit|while|other|same|most|best|way"
+    r"|day|morning|night|time|week|year)"
 )
 
 
@@ -79,7 +80,8 @@ _ENDINGS = {
 _COSA = rf"(?P<thing>(?P<article>{'|'.join(_ENDINGS)}|mis?|tus?|sus?) (?P<noun>\w{{3,}})(?: de \w+)?)"
 _RESTO = r"(?P<rest>(?: (?:en|durante|ayer|hoy)\b[^,.?!]*)?)(?P<end>[.?]?)"
 _NO_ES_COSA = re.compile(
-    r"días?|años?|mes|semana|noche|mañana|tarde|lunes|martes|miércoles|jueves|viernes|sábado|domingo|final|azar|contado|agua|aula|área|alma|arma"
+    r"días?|años?|mes|semana|noche|mañana|tarde|lunes|martes|miércoles|jueves|viernes|sábado|domingo|final|azar"
+    r"|contado|agua|aula|área|alma|arma"
 )
 
 

@@ -221,7 +221,8 @@ class Journal:
 
     def save_judgements(self, values: Mapping[str, float]) -> None:
         for key, value in values.items():
-            self._db.insert("judgements", replace=True, commit=False, key=bytes.fromhex(key), value=value)
+            if self.judgement(key) != value:
+                self._db.insert("judgements", replace=True, commit=False, key=bytes.fromhex(key), value=value)
         self.commit()
 
     def jobs(self, fingerprint: str, *, is_open: bool) -> list[Job]:

@@ -3,7 +3,8 @@
 import re
 
 _NOUN = (
-    r"(?:sentence|option|choice|line|item|number|no\.|statement|oración|opción|frase|número|línea|문장|선택지|보기"
+    r"(?:sentence|option|choice|line|item|number|letter|letra|no\.|statement|oración|opción|frase|número|línea|문장"
+    r"|선택지|보기"
     r"|번호|选项|句子?|序号|编号)"
 )
 _UNIT = (
@@ -30,20 +31,27 @@ _LINK = (
     r"|then|therefore|thus"
     r"|clearly|definitely|probably|likely|most|actually|indeed|still|in|es|sería|será|debe ser|está|se encuentra"
     r"|aparece|la|el|en|por tanto|entonces)\b"
-    r"|'s|[은는이가]|바로|应该|应当|应|就|[是为在第]|出现)"
+    r"|\.{3}|'s|[은는이가]|바로|应该|应当|应|就|[是为在第]|出现)"
 )
+_LURING = r"(?:tempting|misleading|common|obvious|popular|un\w+|tentadora|engañosa|común|obvia)"
 _ANSWER = (
     r"(?<!wrong )(?<!incorrect )(?<!other )(?<!previous )(?<!second )\b(?:answer|result|solution|verdict|conclusion"
     r"|(?:my|final|best) (?:choice|pick|guess))"
-    r"(?: to (?:this|the|your) question)?"
-    r"|\b(?:the )?(?:correct|right|best) (?:one|option|choice|number|category)|\bfinish(?=\[)|^(?:r|a|ans|resp)(?=:)"
+    r"(?: to (?:this|the|your) question| of(?= \d+\.?$))?"
+    rf"|\b(?:correct|right|best|closest|most(?! {_LURING}))(?:[ -]\w+){{0,2}}? (?:one|option|choice|number|letter"
+    rf"|category|label|match|fit)"
+    rf"|\b(?:respuesta|opción|categoría) (?:más(?! {_LURING}) \w+|que mejor(?: \w+){{1,3}}?)|\bmejor (?:opción"
+    rf"|categoría)"
+    r"|(?:가장|제일) (?:적절|알맞|적합|타당)[한은] (?:것|선택지|범주)|最(?:合适|恰当|佳)的?(?:选项|类别)"
+    r"|\bfinish(?=\[)|^(?:r|a|ans|resp|category|label|intent)(?=:)"
     r"|\bthe one (?:you want|you're looking for)|\b(?:stick(?:ing)? with|i meant?|(?:change?|switch)(?:ing)? (?:it "
     r"|that |my answer )?to|settled on|make (?:it|that))"
     r"|\b(?:quise decir|quería decir|cambio a|rectifico|corrijo|mantengo)|(?:\bbut|\bpero|^) ?(?:most likely|probably"
     r"|probablemente)"
     r"|\A(?:es|it's|it is)(?= (?:la|sentence|option|number) )|, (?:it's|it is)(?= (?:sentence|option|number) )"
     r"|正确选项|倾向于|改[为选](?=第?$)|只剩下?|고르(?:라|자)면"
-    r"|(?:\bi(?:'d|'ll| would| will|'m| am)?|\bso|^) ?(?:choose|pick|select|go(?:ing)? with|settle on|say|vote for)"
+    r"|(?:\bi(?:'d|'ll| would| will|'m| am)?|\bso|^|(?<=\. )) ?(?:left with|choose|pick|select|go(?:ing)? with"
+    r"|settle on|say|vote for)"
     r"|\b(?:respuesta|resultado|solución|mi elección|opción elegida)(?: (?:final|correcta|definitiva|corregida"
     r"|revisada))?"
     r"|\bla (?:opción )?correcta"
@@ -72,12 +80,16 @@ AFTER_ANSWER = re.compile(
     rf"{_SUFFIX} ?(?:(?:is|as) (?:the|my) (?:final |correct |right |best )?(?:answer|choice|pick|one\b(?! that))"
     r"|es (?:la"
     r"|mi) (?:respuesta|correcta|elección)"
+    rf"|(?:is |seems |looks )?(?:like )?(?:the|la más) (?:best|closest|most(?! {_LURING}))\b|(?:fits|matches"
+    rf"|describes)[a-z ]{{1,20}}best"
+    r"|es la (?:mejor|más adecuada)|[이가] (?:가장|제일) (?:적절|알맞|적합|타당)|最(?:合适|恰当)"
     r"|[이가]? ?(?:정답|답)(?:입니다|이[다에야]|[.!]|$)|[을를으]?로? ?(?:고르겠|고릅니다|골랐|선택하겠|선택합니다"
     r"|선택했|하겠|바꾸겠|바꿉니다|정정)|[是为](?:正确)?答案)"
 )
 ANSWER_WORD = re.compile(r"answer|respuesta|정답|答案|boxed", re.IGNORECASE)
 ANSWER_KEY = re.compile(
-    r"(final|correct|selected|chosen|sentence|option)?.?(answer|sentence|choice|option|number|label|index|respuesta|opci[oó]n|n[uú]mero"
+    r"(final|correct|selected|chosen|sentence|option)?.?(answer|sentence|choice|option|number|letter|label|category"
+    r"|intent|index|respuesta|opci[oó]n|n[uú]mero"
     r"|정답|답|(?:문장.?)?번호|答案|(?:句子)?[序编]号|选项)"
     r".?(number|final|번호)?"
 )
@@ -130,7 +142,8 @@ NOT_SOUND = re.compile(
     r"|不正确|[⟧ ][이가] (?:맞|올바|옳)"
 )
 DOUBT = re.compile(
-    r"\?|\b(?:if|whether|might|may|could|maybe|perhaps|possibly|suspect|check|checking|si|podría|quizás?|duda[s]?)\b|는지|일까|수도|의심|是否|可能|也许|吗"
+    r"\?|\b(?:if|whether|might|may|could|maybe|perhaps|possibly|suspect|check|checking|si|podría|quizás?|duda[s]?)\b"
+    r"|는지|일까|수도|의심|是否|可能|也许|吗"
 )
 SUPPOSING = re.compile(r"\b(?:if|unless|si)\b|如果|要是|만약|[다라]면")
 FORMERLY = re.compile(
@@ -140,9 +153,11 @@ FORMERLY = re.compile(
 )
 """These two make the rest of their sentence something less than the reply's answer."""
 TURN = re.compile(r"\b(?:but|however|now|pero|ahora)\b|지만|으나|는데|但|不过|现在")
-DENIAL = re.compile(rf"(?:{_NO}|rule[ds]? out|descarto|排除){_LINK}{{0,8}}$")
+DENIAL = re.compile(
+    rf"(?:{_NO}|rul(?:e[ds]?|ing) out|descarto|排除|\b(?:ni|nor|neither|rather than|instead of)){_LINK}{{0,8}}$"
+)
 SECOND_THOUGHTS = re.compile(
-    r"(?:^|[.!?。\n;—…] ?|, )(?:(?:oh|hmm+|but|아|앗|pero)[,.]* )?(?:wait|actually|no[,.]|sorry|oops|correction"
+    r"(?:^|[.!?。\n;—…] ?|, )(?:(?:oh|hmm+|but|아|앗|pero)[,.]* )?(?:(?:no )?wait|actually|no[,.]|sorry|oops|correction"
     r"|scratch that|hold on|on second thought"
     r"|i (?:was wrong|take that back|misread)|espera|perdón|en realidad|corrijo|mejor dicho|pensándolo|rectifico"
     r"|me equivoqué|un momento"
@@ -150,9 +165,51 @@ SECOND_THOUGHTS = re.compile(
 )
 STANDS_BY = re.compile(r"\b(?:mantengo|confirmo|stand by|stick with|keep my|confirmed)\b|유지|그대로|维持|坚持")
 GIVES_UP = re.compile(
-    r"\b(?:can(?:not|'t)|could(?: not|n't)|unable to) (?:tell|find|decide|determine|choose)|\b(?:none of|ninguna de)\b"
+    r"\b(?:can(?:not|'t)|could(?: not|n't)|unable to) (?:tell|find|decide|determine|choose)|\b(?:none of|ninguna (?:de"
+    r"|es))\b"
     r"|\bno (?:sé"
     r"|consigo|puedo)\b"
     r"|\b(?:don't|do not) know|찾지 못|모르겠|고르지는? 못|无法确定|找不到"
+)
+CONCLUDING = re.compile(
+    r"(?:\b(?:so|thus|therefore|hence|which is|(?:points|correspond(?:s|ing)) to|matches|es decir|así que|por tanto)"
+    r"|따라서"
+    r"|所以|因此),?"
+    rf" ?(?:the |la |el )?(?P<noun>{_NOUN} ?|#)?\(?\Z|\b(?P<left>that|which|this) leaves (?:only )?(?:{_NOUN} )?#?\Z"
+)
+"""Before a label that ends its sentence. A bare number there may be a value."""
+WEAK_LEAD = re.compile(r"result|solu[tc]i|conclusion|결론|结[论果]")
+"""These introduce a step of the working as often as they do the answer."""
+AS_A_NOUN = re.compile(r"(?:answer|respuesta|정답|答案) ?[(#]?")
+"""As in "answer 3 is tempting", which speaks of an option and states nothing."""
+GOES_ON = re.compile(
+    r" (?!(?:is|are|son|rather|instead|over|has|contains|seems|looks|appears|fits|matches|misspells|because|since|as"
+    r"|and|or|nor|but|for|with|here"
+    r"|out of"
+    r"|es|está|tiene|contiene|parece|porque|ya que|pues|y|o|ni|sino|pero)\b|[A-Z]{1,3}\b(?! [a-z]))[A-Za-zÀ-ɏ]"
+)
+"""What makes a letter or a short text the start of a phrase, as in "a cat", and not an option's name."""
+NEW_QUESTION = re.compile(
+    r"\n[\s#*>]*(?:(?:next )?question|q|text|utterance|input|query|problem|user|human|pregunta|texto|질문|문제|问题"
+    r"|题目) ?\d*\**[:：]"
+    r"|<\|(?:im_start|endoftext|user|start_header_id)\|>|<start_of_turn>user",
+    re.IGNORECASE,
+)
+OUT_OF_ALL = re.compile(
+    r"(?<=\d) (?:out of|of|de) (?:the |las )?\d+ (?:options|choices|sentences|opciones|oraciones)(?=[.,]|$)"
+)
+VALUE_THEN_LABEL = re.compile(
+    rf"(?P<lead>(?:{_ANSWER}){_LINK}{{0,6}}?)(?![ :]|is |es |{_NOUN}|la |#|第|\d+번)(?:[^\n.;。,()]|(?<=\S)[.,]"
+    rf"(?=\S)){{1,50}}?"
+    r"(?: ?[,(=→—–-] ?| )(?:(?:(?:which|that|this) (?:is|corresponds to|matches)|corresponding to|matching|i\.e\."
+    r"|that is|so|(?:listed |given )?(?:as|in)"
+    r"|que (?:es|corresponde a)|es decir|o sea|즉|即|也就是|对应),? ?|(?<=[(,→—–-])|(?<=[,→—–-] ))"
+    rf"(?=(?:the |la |el )?(?:{_NOUN} ?[(#]?\d+|\d+번|第\d+){_SUFFIX}(?:입니다)?\)?(?:[.。]|$))",
+    re.MULTILINE,
+)
+"""In "the answer is 12, which is option 3", the 12 is what option 3 says."""
+PLAIN_LINE = re.compile(
+    rf"(?:(?:the |la |my )?(?:final |correct |최종 ?)?(?:{_ANSWER}))?{_LINK}{{0,8}}"
+    rf"(?P<label>\d{{1,9}}){CLOSING.pattern}"
 )
 UNFINISHED = re.compile(rf"(?:{_ANSWER}){_LINK}{{1,16}}$")

@@ -11,8 +11,14 @@ from mcq_robust.solvers.reply_text import without_reasoning
 _MARKER = re.compile(
     r"(?:(?:final answer|respuesta final|최종 ?정?답변?|最终答案)|(?<![\w])(?:answer|respuesta|정답|답"
     r"|答案))[*_ ]*[:：]"
-    r"|(?:final answer|the answer) is:?|la respuesta(?: final)? es:?|정답은|答案是|^####(?= *[-$\d][^a-z\n]*$)",
+    r"|(?:final answer|the answer) is:?|la respuesta(?: final)? es:?|정답은|答案是|^####(?= *[-–−$\d][^a-z\n]*$)"
+    r"|^[#*_ ]*(?:(?:final )?answer|respuesta(?: final)?|최종 ?정?답변?|정답|(?:最终)?答案)[*_ ]*$",
     re.IGNORECASE | re.MULTILINE,
+)
+_OPENING = re.compile(
+    r"(?:^|[\n.!?,:;。])[\W_]*(?:(?:so|thus|then|therefore|hence|actually|and|but|the|my|our|así que|por tanto|따라서"
+    r"|그래서|所以|因此)\W*)*$",
+    re.IGNORECASE,
 )
 _LONGEST_BARE_ANSWER = 200
 
@@ -38,6 +44,10 @@ def read_answer(reply: Reply) -> ReadAnswer:
     if status != "answered":
         return ReadAnswer(status)
     markers = list(_MARKER.finditer(text))
+    # "I hope the answer is clear" only mentions it.
+    markers = [
+        each for each in markers if each[0][-1] in ":：" or _OPENING.search(text[: each.start()][-200:])
+    ] or markers
     after = text[markers[-1].end() :] if markers else text
     if answer := _boxed(after) or (_first_line(after) if markers else "") or _boxed(text):
         return ReadAnswer("answered", answer)

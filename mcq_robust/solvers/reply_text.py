@@ -5,15 +5,23 @@ import unicodedata
 
 from mcq_robust.language import number_words as words
 
-_THINK = r"think|thinking|thought|reasoning|analysis|scratchpad|seed:think"
-_THINKING_ENDS = re.compile(rf"</(?:{_THINK})>|\[/THINK\]|◁/think▷|<\|channel\|>final<\|message\|>", re.IGNORECASE)
-_THINKING_STARTS = re.compile(rf"<(?:{_THINK})>|\[THINK\]|◁think▷|<\|channel\|>analysis", re.IGNORECASE)
+_THINK = r"(?:\w+:)?(?:think|thinking|thought|reasoning|analysis|scratchpad)"
+_THINKING_ENDS = re.compile(
+    rf"</{_THINK}>|\[/THINK\]|◁/think▷|<\|end_(?:of_)?(?:thought|thinking)\|>|<channel\|>|\[BEGIN FINAL RESPONSE\]"
+    r"|<\|channel\|>final(?: ?<\|constrain\|>\w+)?<\|message\|>|assistantfinal",
+    re.IGNORECASE,
+)
+# With their special tokens stripped, gpt-oss's channel names run into the text.
+_THINKING_STARTS = re.compile(
+    rf"(?i:<{_THINK}>|\[THINK\]|◁think▷|<\|(?:begin_of_thought|start_thinking)\|>|<\|channel\|?>(?:analysis|thought))"
+    r"|\Aanalysis(?=[A-Z])"
+)
 
 _NOUN = r"sentence|option|choice|line|item|number|oración|opción|frase|número|línea"
 _CIRCLED = re.compile("[①-⑳㉑-㉟㊱-㊿⓫-⓴❶-❿➀-➉⑴-⒇]")
 _SIMPLIFIED = str.maketrans("為選錯誤項號題應該寫確對沒問編結論個話", "为选错误项号题应该写确对没问编结论个话")
 _MARKUP = (
-    (r"[\u200b-\u200f\u2060\ufeff\ufe0f\u20e3]|~~[^~\n]{1,300}~~|```\w*", ""),
+    (r"[\u200b-\u200f\u2060\ufeff\ufe0f\u20e3]|~~[^~\n]{1,300}~~|```\w*|(?<=\[)\[|\](?=\])", ""),
     (r"<\|[^|<>\n]{1,40}\|>|</?s>|<end_of_turn>|\[\|endofturn\|\]", " "),
     (r"\\(?:text|math|operatorname)[a-z]{0,6}\s?\{([^{}]{0,200})\}", r" \1 "),
     (r"\\(?:boxed|fbox)\s?\{([^{}]{0,200})\}", r" answer: \1; "),
@@ -50,7 +58,7 @@ _WORD_LABELS = (
 )
 _WORD_PATTERNS = [(re.compile(pattern, re.MULTILINE), table) for pattern, table in _WORD_LABELS]
 _NUMBERED = re.compile(
-    r"\b(\d+)(?:st|nd|rd|th|\.?[ªº])(?: (?:sentence|option|one|oración|opción|frase))?|\bn(?:\.?\s?[º°]|o\.)\s?(?=\d)"
+    r"\b(\d+)(?:st|nd|rd|th|\.?[ªº])(?: (?:sentence|option|one|oración|opción|frase))?|\bn(?:\.?\s?[º°]|o\.) ?(?=\d)"
 )
 _LAST = re.compile(
     r"\b(?:last (?:sentence|option)|última (?:oración|opción|frase))\b|마지막 (?:문장|선택지)|最后一[句项]"
@@ -69,6 +77,9 @@ def without_reasoning(reply: str) -> str | None:
 
 def plain(text: str) -> str:
     """Lower case with no markup. A box or an answer tag becomes the words "answer:"."""
+    text = re.sub(
+        rf"(?m)^({_CIRCLED.pattern}) (?=\w)(?!번)", lambda match: f"{unicodedata.numeric(match[1]):.0f}. ", text
+    )
     text = _CIRCLED.sub(lambda match: f" #{unicodedata.numeric(match[0]):.0f} ", text)
     text = _NUMBERED.sub(lambda match: f"#{match[1] or ''}", text.lower())
     text = unicodedata.normalize("NFKC", text).lower().translate(_SIMPLIFIED)
@@ -94,4 +105,4 @@ def with_digit_labels(text: str, n: int) -> str:
         for match in reversed(list(pattern.finditer(text))):
             value = table[match[1]] if table else words.sino_value(match[1])
             text = f"{text[: match.start()]}#{value}{text[match.end() :]}"
-    return _LAST.sub(f"#{n}", text)
+    return _LAST.sub(f"#{n}", re.sub(r"第(\d+)个(?:选项|句子)?(?![\w])", r"#\1", text))

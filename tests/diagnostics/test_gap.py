@@ -1,9 +1,13 @@
 import gzip
+import itertools
 import json
 import random
 
+import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
+from statsmodels.api import OLS
 
 from mcq_robust.core.types import SEMANTIC, SURFACE, Thought
 from mcq_robust.diagnostics.gap import traces
@@ -121,3 +125,42 @@ def test_both_cascade_depths_of_a_hand_worked_trace():
     found = traces.divergence(original, variant)
     assert found[:3] == (2, 3, "cascade")
     assert traces.aligned_depth(original, variant, found.first_step, None) == 1
+
+
+def panel_log(gaps, generator="g"):
+    """`gaps` has, for each (model, scaffold, benchmark), how many of 40 items are right, and change under wording."""
+    return [
+        {"model": model, "scaffold": scaffold, "benchmark": benchmark, "generator": generator, "item": item}
+        | {
+            "operator": operator,
+            "status": "answered",
+            "question": "q",
+            "variant": "v",
+            "gold": "1" if item < right else "2",
+        }
+        | {"original_answer": "1", "variant_answer": "3" if operator in SEMANTIC and item < changed else "1"}
+        for (model, scaffold, benchmark), (right, changed) in gaps.items()
+        for item in range(40)
+        for operator in ("paraphrase", "format")
+    ]
+
+
+def test_covariates_and_the_generator_swap_equal_statsmodels_and_scipy(cli, write):
+    rng, keys = random.Random(0), list(itertools.product("abcd", ("cot", "react"), ("gsm8k", "math")))
+    first, second = ({key: (rng.randrange(40), rng.randrange(40)) for key in keys} for _ in range(2))
+    command = "gap analyze log.jsonl --draws 99 --answers exact --json"
+    write("log.jsonl", panel_log(first))
+    ours = [each["estimate"]["value"] for each in cli(command).json["covariates"] if each["by"] == "model"]
+    design = [[1, first[key][0] / 40, key[1] == "react", key[2] == "gsm8k"] for key in keys]
+    assert ours == pytest.approx(OLS([first[key][1] / 40 for key in keys], np.array(design, float)).fit().params[1:])
+    write("log.jsonl", panel_log(first) + panel_log(second, "h"))
+    (swap,) = cli(command).json["generator_swaps"]
+    expected = stats.spearmanr(*([gaps[key][1] for key in keys] for gaps in (first, second))).statistic
+    assert (swap["cells"], swap["spearman"]["value"]) == (16, pytest.approx(expected))
+
+
+def test_the_probe_is_exact_where_every_item_tells_its_cells_gap(cli, write):
+    """Two models of four always change, so the mean of the other three is off by two thirds."""
+    write("log.jsonl", panel_log({(model, "cot", "math"): (0, 40 * (model in "ab")) for model in "abcd"}))
+    probe = cli("gap analyze log.jsonl --draws 99 --answers exact --json").json["probe"]
+    assert (probe["error"]["value"], probe["baseline_error"]["value"]) == pytest.approx((0, 2 / 3))

@@ -103,6 +103,14 @@ def test_compare_pairs_two_runs_and_fails_on_a_regression(cli):
     assert cli("compare new old --fail-on-regression --json").json["decision"] == "pass"
 
 
+def test_a_fall_that_may_be_chance_is_no_regression(cli, write, server, trials):
+    command = f"scale {EN} --env full --n 4 --trials 200 --concurrency 1"
+    cli(f"{command} --model sim/uniform:accuracy=1 --out old")
+    server.script = [str(gold if at >= 2 else gold % 4 + 1) for at, gold in enumerate(trials("old").gold)]
+    cli(f"{command} {server.flags()} --out new")
+    assert cli("compare old new --fail-on-regression --json").cell["accuracy_change"]["value"] == -0.01
+
+
 @pytest.mark.parametrize(
     ("change", "said"),
     [

@@ -15,6 +15,14 @@ from mcq_robust.language.values import normal_form
         ("-4500", "en", "-4500"),
         ("After buying 3 more, she has 18.", "en", "18"),
         ("18 dollars over 3 days", "en", "18"),
+        ("It is 48 m².", "en", "48"),
+        ("The box holds 48 cm^3", "en", "48"),
+        ("She earns $18 in 5 days.", "en", "18"),
+        ("Gana 18 euros en 5 días.", "es", "18"),
+        ("It is done in 5 days.", "en", "5"),
+        ("–3", "en", "-3"),
+        ("It falls to –3 degrees", "en", "-3"),
+        ("2³", "en", "8"),
         ("18 or 19", "en", "18 or 19"),
         ("4.5E+03", "en", "4500"),
         ("Son 7,5 litros", "es", "15/2"),
@@ -27,6 +35,20 @@ from mcq_robust.language.values import normal_form
 )
 def test_numbers_are_compared_by_value(answer, lang, value):
     assert normal_form(answer, "number", lang) == value
+
+
+@pytest.mark.parametrize(
+    ("answer", "gold", "is_same"),
+    [
+        ("She has 18 apples.", "18", True),
+        ("8", "2^3", True),
+        ("It is 8.", "2^3", True),
+        ("2x", "2", False),
+        ("3 and 5", "3", False),
+    ],
+)
+def test_a_number_among_formulas_is_still_read_from_its_sentence(answer, gold, is_same):
+    assert (normal_form(answer, "math", "en") == normal_form(gold, "math", "en")) == is_same
 
 
 def test_text_is_normalized_as_hotpotqa_does():

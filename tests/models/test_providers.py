@@ -8,9 +8,9 @@ import pytest
 from standin import PROVIDERS, Raw, completion
 
 from mcq_robust.core.experiment import ModelSpec
-from mcq_robust.models import endpoints, http
+from mcq_robust.models import http
 from mcq_robust.models.base import Retry
-from mcq_robust.models.registry import resolve
+from mcq_robust.models.registry import provider_of, resolve
 
 SMALL = "scale --dataset en-spelling --env full --n 4 --concurrency 1 --out run --json"
 KEY = "dummy-key-0123456789"
@@ -224,7 +224,7 @@ def test_settings_are_sent_only_when_set(cli, server, provider):
 
 @each_provider
 def test_a_vendors_key_goes_only_to_a_paired_url_and_into_no_file(cli, server, monkeypatch, provider):
-    variable = endpoints.VENDORS[provider].key_variables[0]
+    variable = provider_of(f"{provider}/m").vendor.key_variables[0]
     monkeypatch.setenv(variable, KEY)
     cli(f"{SMALL} {server.flags(provider)} --trials 1")
     assert KEY not in str(server.calls[0].headers)

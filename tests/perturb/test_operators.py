@@ -9,7 +9,11 @@ from mcq_robust.perturb.registry import built_in_operators, operator_named
 from mcq_robust.perturb.similarity import similarity_named
 
 GUARDED = {
-    "en": ("I did not receive my 2 orders. Why can't I pay $4,500.00 with the card?", ["not", "can't"]),
+    "en": (
+        "I did not receive my 2 orders. Why can't I pay $4,500.00 with the card? The bank blocked the card. I want "
+        "to know.",
+        ["not", "can't"],
+    ),
     "es": ("No recibí mis 2 pedidos. ¿Por qué nunca puedo pagar 7,5 euros con la tarjeta?", ["no", "nunca"]),
     "ko": ("주문한 상품 2개가 아직 안 왔어요. 30,000원을 환불받을 수 없나요?", ["안", "없"]),
 }
@@ -27,6 +31,12 @@ def test_numbers_and_negations_survive_and_a_seed_repeats(name, lang, seed):
     assert variant == (apply(name, text, lang, seed) or text)
     assert sorted(re.findall(r"\d[\d.,]*\d|\d", variant)) == sorted(re.findall(r"\d[\d.,]*\d|\d", text))
     assert all(word in variant.lower() for word in negations)
+
+
+@pytest.mark.parametrize("name", built_in_operators())
+def test_every_operator_applies_to_some_guarded_text(name):
+    """Or the test above would pass it for doing nothing."""
+    assert any(apply(name, text, lang) for lang, (text, _) in GUARDED.items())
 
 
 @given(

@@ -51,6 +51,9 @@ def test_search_opens_a_passage_and_lookup_walks_through_it():
     [
         ("2 + 2 = 4\n**Final answer:** 18", "18"),
         ("So \\boxed{\\frac{1}{2}}.", "\\frac{1}{2}"),
+        ("Final answer: 40\nI hope the answer is clear.", "40"),
+        ("The answer is 3. Wait, the answer is 4", "4"),
+        ("Some working.\n### Final Answer\n42", "42"),
         ("Paris", "Paris"),
         ("First 3.\nThen 4.", ""),
     ],

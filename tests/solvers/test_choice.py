@@ -1,23 +1,36 @@
+import gzip
+import itertools
 import json
+import random
+import re
+from collections import Counter
 from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from standin import by_hash
 
 from mcq_robust import parse_choice
 from mcq_robust.core.calls import Reply
+from mcq_robust.core.labels import name_of
 from mcq_robust.solvers.choice import read_choice
 
 OPTIONS = ["The dog ran accross the field.", "She paid 2 dollars for it.", "We left before the storm.", "12"]
 
 
-@pytest.mark.parametrize("file", ["replies.jsonl", "more_replies.jsonl"])
+def cases_of(file):
+    return [json.loads(line) for line in Path(__file__).with_name(file).read_text(encoding="utf-8").splitlines()]
+
+
+@pytest.mark.parametrize("file", ["replies.jsonl", "more_replies.jsonl", "replies-missed.jsonl"])
 def test_model_labelled_replies_are_read_with_no_wrong_option(file):
-    cases = [json.loads(line) for line in Path(__file__).with_name(file).read_text(encoding="utf-8").splitlines()]
+    cases = cases_of(file)
     read = [(parse_choice(case["reply"], case["n"], case.get("options")), case) for case in cases]
     assert not [case for label, case in read if label not in (None, case["expected"])]
-    assert sum(label == case["expected"] for label, case in read) >= 0.97 * len(cases)
+    assert sum(label == case["expected"] for label, case in read) >= (0.99 if file.startswith("more") else 1) * len(
+        cases
+    )
 
 
 @pytest.mark.parametrize(
@@ -98,3 +111,121 @@ def test_a_reply_with_no_answer_has_its_status_and_no_position(reply, status):
 
 def test_a_shuffled_label_is_turned_into_its_place():
     assert read_choice(Reply("1"), OPTIONS, (3, 4, 1, 2), seeks_error=True).position == 3
+
+
+def test_hard_replies_in_every_answer_form_are_read_with_no_wrong_option():
+    cases, right = cases_of("replies-by-form.jsonl"), 0
+    for case in cases:
+        options = case.get("options") or [f"text {at}" for at in range(case["n"])]
+        seeks_error = bool(re.search("typo|spell|틀린|falta|错别", case["reply"]))
+        read = read_choice(Reply(case["reply"]), options, (), seeks_error=seeks_error, answer_by=case["answer_by"])
+        assert read.position in (0, case["expected"]), case
+        right += read.position == (case["expected"] or 0)
+    assert right >= 0.84 * len(cases)
+
+
+CASES = [case for file in ("replies.jsonl", "more_replies.jsonl", "replies-missed.jsonl") for case in cases_of(file)]
+
+
+def swapped(reply, swaps):
+    return re.sub(r"(?<![0-9])[1-9][0-9]?(?![0-9])", lambda found: str(swaps.get(int(found[0]), found[0])), reply)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_being_read_does_not_depend_on_the_label(seed):
+    """Every label in a reply is swapped for another of as many digits, and the reading must follow."""
+    rng = random.Random(seed)
+    for case in (case for case in CASES if not case.get("options")):
+        reply, n = case["reply"], case["n"]
+        label = parse_choice(reply, n)
+        spans = (range(1, min(n, 9) + 1), range(10, min(n, 99) + 1))
+        swaps = {old: new for span in spans for old, new in zip(span, rng.sample(span, len(span)), strict=True)}
+        renumbered = swapped(reply, swaps)
+        if label is None or re.search(rf"(?<![0-9]){label}(?![0-9])", reply):
+            assert parse_choice(renumbered, n) == swaps.get(label, label), renumbered
+
+
+SENTENCES = {
+    "{}": True,
+    "{}.": True,
+    "({})": True,
+    "**Answer: {}**": True,
+    "The answer is {} because it fits.": True,
+    "{} is the best match.": True,
+    "I think it is {}.": True,
+    "정답은 {}입니다.": True,
+    '{{"answer": "{}"}}': True,
+    "1. Work out the area.\n2. Multiply by the depth.\n\n{}": True,
+    "1. Work out the area.\n2. Multiply by the depth.\n{}": True,
+    "Answer: {}\n\nAnswer {other} is tempting, but it is wrong.": True,
+    "Final answer: {}\nMany would choose {other}, but that ignores friction.": True,
+    "The answer is 12, which is option {}.": True,
+    "Answer: {}\n\nQuestion: And the next?\nAnswer: {other}": True,
+    "<mm:think>The answer is {other}.</mm:think>{}": True,
+    "analysisThe answer is {other}.assistantfinal{}": True,
+    "analysisThe answer is {}.": False,
+    "The answer is {} or {other}.": False,
+    "Option {other} is fine. Option {other} is fine. Option {}": False,
+}
+
+
+@pytest.mark.parametrize("answer_by", ["number", "letter", "text"])
+@pytest.mark.parametrize("sentence", SENTENCES)
+def test_every_option_is_read_alike_in_every_form(sentence, answer_by):
+    options = [f"top_up{'_again' * (at % 3)} {at // 3}" for at in range(60)]
+    for label in range(1, 61):
+        own, other = (name_of(each, options[each - 1], answer_by) for each in (label, label % 60 + 1))
+        read = parse_choice(sentence.format(own, other=other), 60, options, answer_by=answer_by)
+        assert read == (label if SENTENCES[sentence] else None), label
+
+
+@pytest.mark.parametrize(
+    "reply", ["A cat is a mammal.", "I cannot tell.", "The answer is A careful look.", "3", "Answer: Z"]
+)
+def test_a_word_or_a_number_is_no_letter(reply):
+    assert parse_choice(reply, 10, answer_by="letter") is None
+
+
+@pytest.mark.parametrize(
+    ("reply", "label"),
+    [("3", 1), ("The answer is 13.", 2), ("CO", 3), ("Co", 4), ("co", None), ("2", None), ("-3", None)],
+)
+def test_by_text_a_number_is_a_text_and_case_can_matter(reply, label):
+    assert parse_choice(reply, 4, ["3", "13", "CO", "Co"], answer_by="text") == label
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "The answer is {v}, which is option {k}.",
+        "The answer is {v} (option {k}).",
+        "{k}. {v}",
+        "The answer is option {k} ({v}).",
+    ],
+)
+def test_a_value_that_could_be_a_label_is_not_read_as_one(form):
+    for options in itertools.permutations("1234"):
+        label = options.index("3") + 1
+        assert parse_choice(form.format(v=3, k=label), 4, options) == label
+
+
+def test_real_replies_by_letter(shared):
+    """A firm answer names one letter in "the answer is", and the benchmark's authors read the same."""
+    with gzip.open(shared / "logs" / "mmlu_pro_replies.jsonl.gz", "rt", encoding="utf-8") as file:
+        rows = [json.loads(line) for line in file]
+    firm = [row for row in rows if set(re.findall(r"answer is \(?([A-J])\b", row["reply"])) == {row["pred"]}]
+    read = [(parse_choice(row["reply"], len(row["options"]), row["options"], answer_by="letter"), row) for row in firm]
+    outcomes = Counter(label and label == ord(row["pred"]) - 64 for label, row in read)
+    assert outcomes[True] >= 0.99 * len(firm) > 980 and outcomes[False] <= 0.003 * len(firm)
+
+
+def test_the_report_says_when_only_the_plainest_replies_give_another_verdict(cli, server):
+    def answer(call):
+        return "I would pick option 1, having weighed it." if call.number % 2 else by_hash(call)
+
+    command = f"scale --dataset en-spelling --env full --n 20 --concurrency 1 {server.flags()}"
+    server.answer = answer
+    assert "only the 150 plainest replies are counted: from collapse to tracking" in cli(command).text
+    server.answer = lambda call: f"Answer: {by_hash(call)}" + "\n\nAnswer 1 is tempting, but no." * (call.number % 2)
+    cell = cli(f"{command} --out other --json").cell
+    assert (cell["verdict"], cell["plain_replies"]["differs"]) == ("tracking", False)

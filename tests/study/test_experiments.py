@@ -12,7 +12,9 @@ def test_each_shipped_experiment_dry_runs(cli, file):
         pytest.importorskip("transformers", reason="needs the `local` extra")
     bill = cli("run --dry-run --json", file).json
     expected = {"hundred-options": 4 * (10 + 32 + 2) * 30_000, "quick": 600, "smollm2": 720}
-    assert bill["calls"] == expected.get(file.stem, bill["calls"]) > 0
+    # These depend on how often each operator applies, and are release e43c074's.
+    expected |= {"agent-gap": 66_968, "crossed": 7737, "perturbation-suite": 625}
+    assert bill["calls"] == expected[file.stem]
 
 
 def test_one_file_crosses_n_perturbation_and_solver_beside_the_gap(cli, root, write):

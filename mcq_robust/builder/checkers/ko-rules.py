@@ -28,7 +28,8 @@ _SPELLINGS = {
     "copula": re.compile(r"아니[예였]"),
     # No ㅅ stands before a tense or aspirated sound, nor in two Sino-Korean syllables, bar six words.
     "saisiot": re.compile(
-        r"(?:윗|뒷|아랫)[까-낗따-띻빠-삫싸-앃짜-찧차-핗]|(?<![가-힣])(?:댓가|싯가|갯수|촛점|헛점|잇점|홧병|숫적)|(?:머릿|인삿|예삿)말"
+        r"(?:윗|뒷|아랫)[까-낗따-띻빠-삫싸-앃짜-찧차-핗]|(?<![가-힣])(?:댓가|싯가|갯수|촛점|헛점|잇점|홧병|숫적)|"
+        r"(?:머릿|인삿|예삿)말"
     ),
 }
 _WRONG_ENDING = re.compile(r"(?:ᆯ|을)(?:께|껄|려|런지)")

@@ -161,7 +161,7 @@ class Network:
         is_small = max(lengths) * len(lengths) <= BATCH_TOKENS and max(lengths) <= MOST_PADDING * min(lengths)
         # Padding must not change a reply, so the model must mask it in the standard way, and have room for it.
         has_room = min(map(self._room, (*batch.values(), prompt))) >= (spec.max_tokens or _LEAST_ROOM)
-        return is_small and has_room and self.model.is_backend_compatible()
+        return is_small and has_room and (self._is_seq2seq or self.model.is_backend_compatible())
 
     def _generated(self, spec: ModelSpec, prompts: Sequence[list[int]], seed: int) -> list[Reply]:
         limit = min(spec.max_tokens or DEFAULT_MAX_TOKENS, *map(self._room, prompts))
