@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 from mcq_robust.core.hashing import shuffled
-from mcq_robust.perturb.registry import built_in_operators, operator_named
+from mcq_robust.perturbations.registry import built_in_operators, operator_named
 
 
 def public_sentences(data: Path) -> dict[str, list[str]]:

@@ -12,9 +12,9 @@ from pathlib import Path
 from harness import measure, scale, server
 
 from mcq_robust.core.experiment import Experiment, Grid, ModelSpec
-from mcq_robust.run.journal import Journal
-from mcq_robust.run.plan import make_plan
-from mcq_robust.study.running import Datasets
+from mcq_robust.runs.journal import Journal
+from mcq_robust.runs.plan import make_plan
+from mcq_robust.study.datasets import Datasets
 
 TRIALS, ROUNDS = 2000, 3
 BARE = """

@@ -18,8 +18,8 @@ from mcq_robust.core.calls import Request
 from mcq_robust.core.design import Responder
 from mcq_robust.models.hf.network import network_of
 from mcq_robust.models.hf.scoring import log_chances
-from mcq_robust.run.journal import Journal
-from mcq_robust.run.materials import Materials
+from mcq_robust.runs.journal import Journal
+from mcq_robust.runs.materials import Materials
 
 THREADS = {"OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
 TASK = """

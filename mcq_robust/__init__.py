@@ -8,7 +8,9 @@ from mcq_robust.core import VERSION as __version__
 if TYPE_CHECKING:
     from mcq_robust.core.errors import InputError, Stopped
     from mcq_robust.solvers.choice import parse_choice
-    from mcq_robust.study.api import diagnose, load_run, scale
+    from mcq_robust.study.api import check, gap_run, pad, perturb, run, scale
+    from mcq_robust.study.api_data import dataset_audit, dataset_build, dataset_list, dataset_show, export, fillers
+    from mcq_robust.study.api_stored import compare, diagnose, gap_analyze, load_run, rank, report
     from mcq_robust.study.result import Result
     from mcq_robust.study.robustness import PerturbationResult, RobustnessReport, RobustnessRunner, aggregate_by_segment
 
@@ -21,13 +23,28 @@ __all__ = [
     "Stopped",
     "__version__",
     "aggregate_by_segment",
+    "check",
+    "compare",
+    "dataset_audit",
+    "dataset_build",
+    "dataset_list",
+    "dataset_show",
     "diagnose",
+    "export",
+    "fillers",
+    "gap_analyze",
+    "gap_run",
     "load_run",
+    "pad",
     "parse_choice",
+    "perturb",
+    "rank",
+    "report",
+    "run",
     "scale",
 ]
 
-_HOMES = ("core.errors", "solvers.choice", "study.api", "study.robustness")
+_HOMES = ("core.errors", "solvers.choice", "study.api", "study.api_stored", "study.api_data", "study.robustness")
 
 
 def __getattr__(name: str) -> Any:

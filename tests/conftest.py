@@ -11,7 +11,7 @@ from hypothesis import HealthCheck, settings
 from standin import StandIn
 
 from mcq_robust.cli.main import commands
-from mcq_robust.run import batch, live
+from mcq_robust.runs import batch, live
 
 ROOT = Path(__file__).resolve().parent.parent
 SHARED = ROOT.parent / "shared"
@@ -99,8 +99,8 @@ def cli_with_figures():
 
 @pytest.fixture
 def cli(cli_with_figures, monkeypatch):
-    """Drawing is most of a small run's time, and tests/report covers it."""
-    monkeypatch.setattr("mcq_robust.report.drawing.rendered", lambda figure: {"png": b"", "svg": b""})
+    """Drawing is most of a small run's time, and tests/reports covers it."""
+    monkeypatch.setattr("mcq_robust.reports.drawing.rendered", lambda figure: {"png": b"", "svg": b""})
     return cli_with_figures
 
 

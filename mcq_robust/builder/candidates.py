@@ -9,8 +9,10 @@ from mcq_robust.core.errors import InputError, unknown
 from mcq_robust.core.experiment import Source
 from mcq_robust.core.text import one_line
 from mcq_robust.language import detect, korean
+from mcq_robust.language.folders import BUILT_IN_LANGUAGES
 from mcq_robust.readers.columns import Columns
-from mcq_robust.readers.items import PAIR_FIELDS, TEXT_FIELD, language_code, pair_of, read_sentences
+from mcq_robust.readers.items import pair_of, read_sentences
+from mcq_robust.readers.layout import PAIR_FIELDS, TEXT_FIELD
 from mcq_robust.readers.table import read_rows
 
 LONGEST_SENTENCE = 1000
@@ -52,9 +54,11 @@ def read_candidates(files: Sequence[Path], source: Source, kinds: Sequence[str],
     if not pairs and not plain:
         raise InputError(f"{files[0]} holds no sentences.")
     pool = read_sentences(Path(source.pool), source.encoding) if source.pool else []
-    lang = language_code(source.lang or "") or detect.language_of(
+    lang = BUILT_IN_LANGUAGES.code_of(source.lang or "") or detect.language_of(
         " ".join([*(pair.error for pair in pairs[:500]), *plain[:500]])
     )
+    if not lang:
+        raise InputError(f"{files[0]} has too little text to tell its language. Give --lang.")
     if plain and lang not in INJECTORS:
         raise InputError(f"Errors can be injected in {', '.join(INJECTORS)} only, and not in {lang}. Give pairs.")
     if kinds and not plain:

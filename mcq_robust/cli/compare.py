@@ -29,11 +29,6 @@ def command(first: Path, second: Path, **flags: Any) -> None:
       mcq-robust compare runs/old runs/new --fail-on-regression
     """
     from mcq_robust.cli import results
-    from mcq_robust.diagnostics.comparison import compare_runs
-    from mcq_robust.study.logs import side_of
+    from mcq_robust.study import logs
 
-    sides = side_of(first, flags["first_model"]), side_of(second, flags["second_model"])
-    is_gate = flags["fail_on_regression"] or flags["junit"] or flags["tolerance"]
-    results.report_and_exit(
-        compare_runs(*sides, tolerance=flags["tolerance"] if is_gate else None, common=flags["common"]), flags
-    )
+    results.report_and_exit(logs.compare(first, second, flags), flags)

@@ -8,7 +8,7 @@ from mcq_robust.cli import options
 
 @click.group("dataset")
 def command() -> None:
-    """Build, audit and list datasets.
+    """Show, build, audit and list datasets.
 
     \b
     Example:
@@ -41,9 +41,9 @@ def build(files: tuple[Path, ...], **flags: Any) -> None:
     Example:
       mcq-robust dataset build pairs.csv --pool clean.txt --out my-spelling
     """
-    from mcq_robust.cli.dataset_build import build_dataset
+    from mcq_robust.cli.session import run_build
 
-    build_dataset(files, flags)
+    run_build(files, flags)
 
 
 @command.command("audit")
@@ -53,7 +53,7 @@ def build(files: tuple[Path, ...], **flags: Any) -> None:
 @options.checkers
 @options.lang
 @options.reading
-@options.answer_base
+@options.answer_key
 @options.plugin_dirs
 @options.as_json
 def audit(**flags: Any) -> None:
@@ -66,13 +66,9 @@ def audit(**flags: Any) -> None:
       mcq-robust dataset audit en-spelling
     """
     from mcq_robust.cli import output
-    from mcq_robust.core.experiment import Source
-    from mcq_robust.report.datasets import audit_section
-    from mcq_robust.study.building import audit_dataset
-    from mcq_robust.study.options import picked
+    from mcq_robust.study.auditing import audit_dataset
 
-    found = audit_dataset(picked(flags, Source), flags["runs"], flags["checkers"], flags["plugin_dirs"])
-    output.show(found, audit_section(found), found.notes, as_json=flags["as_json"])
+    output.show(audit_dataset(flags), as_json=flags["as_json"])
 
 
 @command.command("list")
@@ -85,18 +81,27 @@ def list_(as_json: bool) -> None:
       mcq-robust dataset list --json
     """
     from mcq_robust.cli import output
-    from mcq_robust.composer.datasets import bundled_datasets, load_dataset
-    from mcq_robust.core.errors import log
-    from mcq_robust.core.experiment import Source
-    from mcq_robust.report.document import Section, Table
+    from mcq_robust.study.listings import list_datasets
 
-    datasets = [load_dataset(Source(name), 0, log.warning) for name in bundled_datasets()]
-    entries = [
-        {"name": each.name, "lang": each.lang, "shape": each.shape, "items": len(each.items), "pool": len(each.pool)}
-        for each in datasets
-    ]
-    rows = [["all model-written", *map(str, entry.values())] for entry in entries]
-    table = Table(
-        "", "Bundled datasets", ["", "Name", "Language", "Shape", "Items", "Easy pool"], rows, 4, (1, 2, 3, 4, 5)
-    )
-    output.show(entries, Section(tables=[table]), (), as_json=as_json)
+    output.show(list_datasets(), as_json=as_json)
+
+
+@command.command("show")
+@click.argument("dataset", metavar="NAME|PATH")
+@options.lang
+@options.reading
+@options.answer_key
+@options.by
+@options.plugin_dirs
+@options.as_json
+def show(**flags: Any) -> None:
+    """How a file is read, with a sample item and its key.
+
+    \b
+    Example:
+      mcq-robust dataset show en-spelling
+    """
+    from mcq_robust.cli import output
+    from mcq_robust.study.listings import show_dataset
+
+    output.show(show_dataset(flags), as_json=flags["as_json"])

@@ -15,7 +15,8 @@ from mcq_robust.cli import options
 def command(log: Path, **flags: Any) -> None:
     """The same diagnostics for another harness's results.
 
-    LOG is a table of `model, item, n, gold, chosen`, with letters or numbers.
+    LOG is a table of `model, item, n, gold, chosen`, with letters or numbers; a --log_samples
+    file of lm-evaluation-harness; an .eval or JSON log of Inspect; or a folder of such logs.
 
     \b
     Example:

@@ -26,30 +26,13 @@ def command(
       mcq-robust fillers --check --plugin-dir my-fillers
     """
     from mcq_robust.cli.output import print_json, print_text
-    from mcq_robust.composer.padding import FILLERS, render_filler
     from mcq_robust.core.errors import InputError
-    from mcq_robust.core.plugins import content_digest
+    from mcq_robust.study.listings import list_fillers
 
-    paths = {name: FILLERS.locate(name, plugin_dirs) for name in names} or FILLERS.find(plugin_dirs)
-    entries, faults = [], []
-    for name, path in paths.items():
-        is_built_in = path.parent.resolve() == FILLERS.built_in
-        entry = {"name": name, "hash": content_digest(path)[:8], "file": "built in" if is_built_in else str(path)}
-        try:
-            if check:
-                render_filler(name, 30_000, len, seed, plugin_dirs)
-                entry["check"] = "ok"
-            elif names:
-                entry["preview"] = render_filler(name, chars, len, seed, plugin_dirs)
-        except InputError as error:
-            entry["check"] = "faulty"
-            faults.append(str(error))
-        entries.append(entry)
-    for entry in [] if as_json else entries:
-        print_text(f"{entry['name']:<14} {entry['hash']}  {entry['file']}  {entry.get('check', '')}".rstrip())
-        if "preview" in entry:
-            print_text(f"\n{entry['preview']}\n")
+    found = list_fillers(names, check=check, chars=chars, seed=seed, plugin_dirs=plugin_dirs)
     if as_json:
-        print_json(entries)
-    if faults:
-        raise InputError("\n".join(faults))
+        print_json(found.value)
+    else:
+        print_text(found.section.sentences[0])
+    if found.notes:
+        raise InputError("\n".join(found.notes))

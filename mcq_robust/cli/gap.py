@@ -20,9 +20,9 @@ def command() -> None:
 @click.option(
     "--dataset",
     "--benchmark",
-    "benchmarks",
+    "dataset",
     multiple=True,
-    metavar="NAME|FILE",
+    metavar="[LABEL=]NAME|FILE",
     help="Repeatable.  [default: word-problems, math-problems and multi-hop]",
 )
 @options.listed(
@@ -47,7 +47,8 @@ def command() -> None:
 @options.environments("full")
 @options.lang
 @options.reading
-@options.answer_base
+@options.answer_key
+@options.by
 @options.gap_analysis
 @options.asking
 @options.models

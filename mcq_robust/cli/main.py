@@ -12,7 +12,21 @@ from typing import Any
 
 import click
 
-from mcq_robust.cli import check, compare, dataset, diagnose, fillers, gap, pad, perturb, report, run, scale
+from mcq_robust.cli import (
+    check,
+    compare,
+    dataset,
+    diagnose,
+    export,
+    fillers,
+    gap,
+    pad,
+    perturb,
+    rank,
+    report,
+    run,
+    scale,
+)
 from mcq_robust.core import VERSION
 from mcq_robust.core.errors import InputError, Stopped, log
 from mcq_robust.core.text import printable, shortened
@@ -75,7 +89,7 @@ def commands() -> None:
     """
 
 
-for module in (scale, pad, check, diagnose, compare, perturb, gap, dataset, fillers, run, report):
+for module in (scale, pad, check, diagnose, export, compare, rank, perturb, gap, dataset, fillers, run, report):
     commands.add_command(module.command)
 
 

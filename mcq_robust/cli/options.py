@@ -87,10 +87,20 @@ out = click.option("--out", type=PATH, metavar="DIR", help="Where to write.  [de
 plugin_dirs = click.option(
     "--plugin-dir", "plugin_dirs", multiple=True, metavar="DIR", help="Another folder of plugins."
 )
-lang = click.option("--lang", metavar="CODE", help="ko, en or es.  [default: detected]")
+lang = click.option("--lang", metavar="CODE", help="Such as en, ko or zh.  [default: the file's own, or detected]")
 answer_base = click.option(
     "--answer-base", type=click.IntRange(0, 1), help="Whether numeric answers count from 0 or 1."
 )
+answer_key = together(
+    click.option(
+        "--answer-base",
+        type=click.Choice(["0", "1", "text"]),
+        callback=lambda _, __, value: int(value) if value in ("0", "1") else value,
+        help="Whether a key counts the options from 0 or 1, or is an option's text.",
+    ),
+    listed("--ignore-column", "ignore_columns", metavar="NAME,...", help="Leave out a column of long text."),
+)
+by = listed("--by", metavar="COLUMN,...", help="Break results down by these.  [default: subject and lang]")
 reading = together(
     click.option(
         "--column",
@@ -98,7 +108,7 @@ reading = together(
         multiple=True,
         metavar="FIELD=COLUMN",
         callback=assignments,
-        help="Map a column by name or number.",
+        help="Map a column by name, number or nested path.",
     ),
     click.option("--encoding", metavar="NAME", help="The file's encoding.  [default: detected]"),
 )
@@ -114,24 +124,27 @@ asking = together(
     listed("--shots", type=int, metavar="K,...", help="Worked examples, as earlier turns.  [default: 0]"),
     click.option("--shots-from", metavar="FILE", help="Their source.  [default: items held out of the targets]"),
 )
-dataset = together(
+items = together(
     click.option(
         "--dataset",
-        metavar="NAME|FILE",
-        default="ko-spelling",
-        show_default=True,
-        help="A bundled dataset, or your own.",
+        multiple=True,
+        metavar="[LABEL=]NAME|PATH",
+        help="A bundled dataset, or your own file, folder or glob. Repeatable.  [default: ko-spelling]",
     ),
     click.option("--pool", metavar="FILE", help="Clean sentences, for the easy environment."),
     lang,
     reading,
-    answer_base,
+    answer_key,
     click.option("--prompt", metavar="FILE", help="A template in place of the built-in one."),
     asking,
+    click.option("--targets", type=int, help="Use only this many items as targets."),
+)
+dataset = together(
+    items,
+    by,
     listed(
         "--solver", metavar="NAME,...", help="direct, instruct, cot, react, vote:K, tournament:K.  [default: direct]"
     ),
-    click.option("--targets", type=int, help="Use only this many items as targets."),
 )
 models = together(
     click.option(

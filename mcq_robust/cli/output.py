@@ -12,8 +12,8 @@ from rich.console import Console
 
 from mcq_robust.core.errors import Stopped, log
 from mcq_robust.core.text import printable
-from mcq_robust.report import terminal
-from mcq_robust.report.document import Section
+from mcq_robust.reports import terminal
+from mcq_robust.reports.document import Outline, Section
 
 
 def print_json(value: object) -> None:
@@ -41,10 +41,10 @@ def _write(text: str) -> None:
         raise Stopped(f"Standard output cannot be written ({error.strerror}).") from None
 
 
-def show(value: object, section: Section, notes: Sequence[str], *, as_json: bool) -> None:
+def show(outline: Outline, *, as_json: bool) -> None:
     if as_json:
-        print_json(value)
+        print_json(outline.value)
     else:
-        print_sections([section])
-    for note in notes:
+        print_sections([outline.section])
+    for note in outline.notes:
         log.warning(note)

@@ -6,7 +6,8 @@ from mcq_robust.cli import options
 
 
 @click.command("perturb")
-@click.argument("dataset", metavar="QUERIES")
+@click.argument("queries", metavar="QUERIES...", nargs=-1)
+@click.option("--dataset", multiple=True, metavar="[LABEL=]FILE", help="The same as QUERIES. Repeatable.")
 @click.option(
     "--profile",
     type=click.Choice(["smoke", "full", "shadow"]),
@@ -28,11 +29,12 @@ from mcq_robust.cli import options
 @options.for_ci
 @options.lang
 @options.reading
+@options.by
 @options.system
 @options.models
 @options.rewriting
 @options.controls
-def command(**flags: Any) -> None:
+def command(queries: tuple[str, ...], **flags: Any) -> None:
     """Does a chatbot's answer survive the way that users type?
 
     QUERIES has one query a line, or the columns `query`, an optional `gold`, and any others.
@@ -44,4 +46,6 @@ def command(**flags: Any) -> None:
     """
     from mcq_robust.cli.session import run_command
 
-    run_command("perturb", flags)
+    if not queries and not flags["dataset"]:
+        raise click.UsageError("Missing argument 'QUERIES'.")
+    run_command("perturb", flags | {"dataset": [*queries, *flags["dataset"]]})

@@ -19,11 +19,7 @@ def command(run: Path, **flags: Any) -> None:
       mcq-robust report runs/scale-1a2b3c4d
     """
     from mcq_robust.cli import results
-    from mcq_robust.run.journal import Journal
     from mcq_robust.study import logs, reporting
 
     folder = logs.run_folder(run)
-    with Journal(folder) as journal:
-        findings, table = reporting.findings_of(journal)
-        reporting.write_run_report(journal, findings, table)
-    results.show_and_exit(findings, folder, flags, is_gate=False)
+    results.show_and_exit(reporting.rebuild(folder), folder, flags, is_gate=False)

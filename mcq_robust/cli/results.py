@@ -10,7 +10,7 @@ from mcq_robust.cli.output import print_json, print_sections, print_text
 from mcq_robust.core.errors import Stopped, log
 from mcq_robust.diagnostics.findings import Findings
 from mcq_robust.diagnostics.gate import overall
-from mcq_robust.report import files, sections
+from mcq_robust.reports import files, sections
 from mcq_robust.study import logs
 
 _EXIT_CODES = {"pass": 0, "fail": 1, "undecided": 3}
@@ -31,9 +31,7 @@ def show_and_exit(
     stopped: str | None = None,
     is_gate: bool = True,
 ) -> NoReturn:
-    for flag, name in (("junit", "junit.xml"), ("markdown", "summary.md")):
-        if flags.get(flag) and (folder / name).is_file():
-            files.write_file(flags[flag], (folder / name).read_bytes())
+    files.copy_for_ci(folder, flags)
     if flags["as_json"]:
         print_json(findings.summary())
     elif not stopped or any(cell.statuses["answered"] for cell in findings.cells):

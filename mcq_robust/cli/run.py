@@ -18,12 +18,6 @@ def command(file: Path, **flags: Any) -> None:
       mcq-robust run experiments/quick.toml --dry-run
     """
     from mcq_robust.cli import session
-    from mcq_robust.study import experiment_file, running
-    from mcq_robust.study.options import controls_of
+    from mcq_robust.study.options import study_of_file
 
-    experiment = experiment_file.read_experiment(file)
-    if flags["junit"] and not (experiment.gate or experiment.stability):
-        raise click.UsageError(f"--junit reports a gate, and {file} has no [gate] or [stability] table.")
-    session.carry_out(
-        running.Study("run", experiment, running.Datasets(experiment.seed), flags["out"], controls_of(flags)), flags
-    )
+    session.carry_out(study_of_file(file, flags), flags)

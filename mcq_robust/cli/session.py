@@ -4,26 +4,28 @@ import functools
 import importlib
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext, redirect_stdout
+from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
 import click
 
 from mcq_robust.cli.options import Flags
-from mcq_robust.cli.output import print_json, print_text
+from mcq_robust.cli.output import print_json, print_text, show
 from mcq_robust.cli.progress import shown
-from mcq_robust.core.errors import InputError, Stopped, log
+from mcq_robust.core.errors import InputError, Stopped
 from mcq_robust.core.text import counted, dollars, printable
-from mcq_robust.report.bill import bill_lines, bill_summary
-from mcq_robust.run.forecast import Forecast
-from mcq_robust.run.state import Progress
+from mcq_robust.reports.bill import bill_lines
+from mcq_robust.reports.document import Outline
+from mcq_robust.runs.forecast import Forecast
+from mcq_robust.runs.state import Progress
 from mcq_robust.study import running
 from mcq_robust.study.options import study_of
 
 if TYPE_CHECKING:
     from mcq_robust.diagnostics.findings import Findings
-    from mcq_robust.run.table import RunTable
+    from mcq_robust.runs.table import RunTable
 
 _OF_THE_TERMINAL = ("dry_run", "yes", "as_json", "junit", "markdown")
 
@@ -43,7 +45,10 @@ def run_command(command: str, flags: Flags) -> NoReturn:
 
 def carry_out(study: running.Study, flags: Flags) -> NoReturn:
     if flags["dry_run"]:
-        dry_run(study, as_json=flags["as_json"])
+        with redirect_stdout(sys.stderr):
+            bill = running.dry_run(study)
+        _show_bill(bill, as_json=flags["as_json"])
+        sys.exit(0)
     findings, table, stopped = execute(study, flags, Progress())
     from mcq_robust.cli.results import show_and_exit
 
@@ -87,7 +92,7 @@ def _loading_the_report() -> Iterator[None]:
         sys.setswitchinterval(0.0002)  # or each read from a socket would wait 5 ms for this thread
         try:
             importlib.import_module("mcq_robust.study.reporting")
-            importlib.import_module("mcq_robust.report.files").warm_up()
+            importlib.import_module("mcq_robust.reports.files").warm_up()
         finally:
             sys.setswitchinterval(usual)
 
@@ -113,14 +118,30 @@ def _approve(forecast: Forecast, needs_yes: bool, *, is_granted: bool) -> None:
         )
 
 
-def dry_run(study: running.Study, *, as_json: bool) -> NoReturn:
-    with redirect_stdout(sys.stderr):
-        forecast, design = study.forecast()
-    for note in design.notes:
-        log.warning(note)
+def _show_bill(outline: Outline, *, as_json: bool) -> None:
+    """Unwrapped, since it holds a prompt."""
     if as_json:
-        print_json(bill_summary(forecast) | {"cells": len(design.cells)})
+        print_json(outline.value)
     else:
-        lines = ["A sample prompt:", "", forecast.sample_prompt, "", *bill_lines(forecast), "Nothing was sent."]
-        print_text("\n".join(lines))
-    sys.exit(0)
+        print_text(outline.section.sentences[0])
+
+
+def run_build(files: Sequence[Path], flags: Flags) -> None:
+    from mcq_robust.study.build_steps import build_dataset, check_something_was_kept
+
+    progress = Progress()
+
+    def call_models(study: running.Study) -> "RunTable":
+        _, table, stopped = execute(study, flags, progress, with_report=False)
+        if stopped:
+            raise Stopped(stopped)
+        return table
+
+    with redirect_stdout(sys.stderr):
+        built = build_dataset(files, flags, call_models)
+    (_show_bill if flags["dry_run"] and flags["model"] else show)(built, as_json=flags["as_json"])
+    check_something_was_kept(built)
+    if built.path:
+        click.echo(
+            printable(f"Card: {built.path / 'README.md'}. Use it with --dataset {built.path}"), err=flags["as_json"]
+        )

@@ -2,7 +2,7 @@
 
 import functools
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 
 from rapidfuzz import fuzz, process
 
@@ -30,7 +30,8 @@ class Distractors:
         self.id_of = {text: index for index, text in enumerate(dataset.texts)}
         self.families = Families(self._compared())
         self.pool = functools.cache(self._pool)
-        self._listed = functools.cache(lambda env: list(self.pool(env)))
+        self._offered = functools.cache(self._in_language)
+        self._listed = functools.cache(lambda env, lang: list(self._offered(env, lang)))
         self._barred = functools.cache(lambda target: frozenset(map(self.id_of.__getitem__, self._twins(target))))
 
     def _compared(self) -> list[Sequence[str]]:
@@ -55,19 +56,37 @@ class Distractors:
         self.families.search(targets)
 
     def shortage(self, env: str, most: int) -> str:
-        return counted(len(self.pool(env)), f"usable {self.noun}")
+        size, lang = min((len(self._offered(env, lang)), lang) for lang in self._by_language)
+        return counted(size, f"usable {self.noun}") + (f" in `{lang}`" if len(self._by_language) > 1 else "")
 
     def _pool(self, env: str) -> dict[int, None]:
         return dict.fromkeys(self.id_of[text] for text in sorted(self._texts(env)))
 
+    @functools.cached_property
+    def _by_language(self) -> dict[str, set[str]]:
+        texts: dict[str, set[str]] = {}
+        for item in self.dataset.items:
+            texts.setdefault(item.lang, set()).update((item.answer, *item.wrong))
+        return texts
+
+    def _own_language(self, env: str, lang: str) -> Container[str]:
+        return self._by_language[lang]
+
+    def _in_language(self, env: str, lang: str) -> dict[int, None]:
+        """An option in another language could be ruled out unread."""
+        if len(self._by_language) == 1:
+            return self.pool(env)
+        texts = self._own_language(env, lang)
+        return {option: None for option in self.pool(env) if self.dataset.texts[option] in texts}
+
     def available(self, target: int, env: str) -> int:
-        pool = self.pool(env)
+        pool = self._offered(env, self.dataset.items[target].lang)
         return len(self.own(target)) + len(pool) - sum(option in pool for option in self._barred(target))
 
     def drawn(self, target: int, env: str, count: int, *key: object) -> list[int]:
         """The first `count` of an order that does not depend on the count, so that smaller sets nest in larger."""
         drawn = shuffled(own, *key, "own") if (own := self.own(target)) else []
-        pool, barred = self._listed(env), self._barred(target)
+        pool, barred = self._listed(env, self.dataset.items[target].lang), self._barred(target)
         stretches = draw(len(pool), *key)
         while len(drawn) < count and (stretch := next(stretches, None)) is not None:
             drawn += [option for option in map(pool.__getitem__, stretch) if option not in barred]
@@ -79,6 +98,10 @@ class LabelDistractors(Distractors):
 
     def prepare(self, targets: Sequence[int]) -> None:
         """Alike texts bar no label."""
+
+    def _own_language(self, env: str, lang: str) -> Container[str]:
+        """Languages that share any label share them all."""
+        return set().union(*(texts for texts in self._by_language.values() if texts & self._by_language[lang]))
 
 
 class ChoiceDistractors(Distractors):
@@ -96,9 +119,14 @@ class ChoiceDistractors(Distractors):
         """Questions from one template are all alike, yet only one with the same words or answer is a twin."""
         item = self.dataset.items[target]
         for other in map(self.dataset.items.__getitem__, self.families.of(target)):
-            if _gist(other.question) == _gist(item.question) or _gist(other.answer) == _gist(item.answer):
+            if (_gist(other.question), other.passages) == (_gist(item.question), item.passages) or _gist(
+                other.answer
+            ) == _gist(item.answer):
                 for text in (other.answer, *other.wrong):
                     yield from (text, self._by_gist[_gist(text)])
+
+    def _own_language(self, env: str, lang: str) -> Container[str]:
+        return {self._by_gist[_gist(text)] for text in self._by_language[lang]}
 
     def own(self, target: int) -> list[int]:
         return [self.id_of[text] for text in self.dataset.items[target].wrong]
@@ -121,6 +149,10 @@ class PairDistractors(Distractors):
         if env == "easy":
             if not dataset.pool:
                 raise InputError(f"--env easy needs clean sentences, and {dataset.name} has none. Give --pool FILE.")
+            if len(self._by_language) > 1:
+                raise InputError(
+                    f"{dataset.name} mixes languages, and its pool cannot. Give --env full, or one file a language."
+                )
             sentences = set(dataset.pool)
         elif env in ("full", "hard"):
             sentences = {item.wrong[0] for item in dataset.items}
@@ -143,7 +175,11 @@ class PairDistractors(Distractors):
 
     def _find_nearest(self, target: int, count: int) -> list[int]:
         barred = self._barred(target)
-        candidates = {option: self.dataset.texts[option] for option in self.pool("hard") if option not in barred}
+        candidates = {
+            option: self.dataset.texts[option]
+            for option in self._offered("hard", self.dataset.items[target].lang)
+            if option not in barred
+        }
         matches = process.extract(self.dataset.items[target].answer, candidates, scorer=fuzz.ratio, limit=None)
         return [option for _, _, option in sorted(matches, key=lambda match: (-round(match[1], 6), match[2]))[:count]]
 

@@ -119,10 +119,12 @@ class Task:
     ) -> str:
         if "{reply}" not in template and (style != "direct" or is_json):
             template += "\n\n{reply}"
+        if listed and item.passages and "{context}" not in template:
+            template = re.sub(r"(?m)^(?=.*\{question\})", "{context}", template, count=1)
         values = {
             "n": str(n),
             "question": question,
-            "context": "" if style == "react" else _context(item),
+            "context": "" if style == "react" and not listed else _context(item),
             "options": listed,
             "reply": self._directive(style, is_json).replace("{n}", str(n)),
         }

@@ -19,6 +19,8 @@ class Shape:
     """Without one, the instruction is all that an operator may touch."""
     seeks_error: bool = False
     """Whether the right option is the faulty sentence. Such items have levels, and can have a pool of clean ones."""
+    has_own_options: bool = False
+    """Whether each question comes with its options, which may speak of each other."""
     shares_options: bool = False
     """Whether every item chooses from one set, so that no shot can stay clear of a long list."""
     mixes_languages: bool = False
@@ -39,7 +41,7 @@ SHAPES: dict[ShapeName, Shape] = {
         baseline="frequency",
         baseline_by_language={"ko": "kiwi"},
     ),
-    "choices": Shape("option", ChoiceDistractors),
+    "choices": Shape("option", ChoiceDistractors, has_own_options=True),
     "label": Shape("option", LabelDistractors, shares_options=True),
     "free": Shape("answer"),
     "query": Shape("text", template="{question}", mixes_languages=True),

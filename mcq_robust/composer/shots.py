@@ -35,6 +35,7 @@ class ShotPicker:
         self._dataset, self._examples, self._count, self._is_held_out = dataset, examples, count, is_held_out
         self._shape, order = SHAPES[dataset.shape], examples.order
         offered = order[len(order) - held_out(len(order), count) :] if is_held_out else order
+        self._languages = {examples.dataset.items[index].lang for index in offered}
         self._offered = [index for index in offered if examples.dataset.items[index].answer]
 
     def pick(self, trial: Trial) -> tuple[Shot, ...]:
@@ -45,7 +46,7 @@ class ShotPicker:
         clear, clashing = list[Shot](), list[Shot]()
         for index in (self._offered[at] for stretch in draw(len(self._offered), *key) for at in stretch):
             item = items[index]
-            if self._gives_away(item, target) or (self._shape.mixes_languages and item.lang != target.lang):
+            if self._gives_away(item, target) or (item.lang != target.lang and target.lang in self._languages):
                 continue
             is_clear = shown.isdisjoint([item.answer, *item.wrong] if self._shape.seeks_error else [item.answer])
             if is_clear or (self._shape.shares_options and len(clashing) < self._count):

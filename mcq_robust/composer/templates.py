@@ -2,10 +2,11 @@
 
 import os
 import re
-import tomllib
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
+
+import msgspec
 
 from mcq_robust.composer.shapes import SHAPES
 from mcq_robust.core.condition import Condition
@@ -15,29 +16,36 @@ from mcq_robust.core.experiment import NONE
 from mcq_robust.core.hashing import digest
 from mcq_robust.core.text import normalized, one_line, shortened
 from mcq_robust.core.types import ShapeName
-from mcq_robust.language.detect import LANGUAGES
+from mcq_robust.language.folders import Languages
 from mcq_robust.readers.decoding import read_text
 
 PLACEHOLDER = re.compile(r"\{(options|n|question|context|reply)\}")
-_FOLDER = Path(__file__).parent / "prompts"
 _LIKE_A_FILE = re.compile(r"[^\n]{0,200}\.(txt|md|prompt|jinja2?|j2)|[\w.~:-]*([/\\][\w.-]+)+", re.IGNORECASE)
 
 
-def load_prompts(name: ShapeName, lang: str, condition: Condition, own_file: str | None, system: str) -> Prompts:
-    """A language with no templates of its own gets the English ones."""
-    shape, folder = SHAPES[name], _FOLDER / (lang if lang in LANGUAGES else "en")
-    words = tomllib.loads((folder / "replies.toml").read_text(encoding="utf-8"))
-    directives = words["number"] | words[condition.answer_by] if shape.has_options else words["free"]
-    answer_line = words["answer_line"] if condition.shots and shape.reply == "answer" else ""
+def load_prompts(
+    name: ShapeName, lang: str, condition: Condition, own_file: str | None, system: str, languages: Languages
+) -> Prompts:
+    shape, words = SHAPES[name], languages.prompts(lang)
+    prompts = Prompts(
+        template=shape.template or words.templates[name],
+        directives=words.number | getattr(words, condition.answer_by) if shape.has_options else words.free,
+        system=system,
+        answer_line=words.answer_line if condition.shots and shape.reply == "answer" else "",
+        phrases=languages.own_replies,
+    )
     if own_file is None:
-        return Prompts(shape.template or normalized(read_text(folder / f"{name}.txt")), directives, system, answer_line)
+        return prompts
     template = normalized(read_text(Path(own_file)))
     for placeholder, is_needed in (("{options}", shape.has_options), ("{question}", shape.has_question)):
         if is_needed and template.count(placeholder) != 1:
             raise InputError(f"{own_file}: a prompt for this dataset must hold {placeholder}, once.")
-    if stray := re.search(r"\{[a-z_]+\}", PLACEHOLDER.sub("", template)):
+    # The braces of LaTeX follow a command, other braces, ^ or _.
+    if stray := re.search(
+        r"\{[a-z_]{2,}\}", re.sub(r"(?:\\[A-Za-z]+|[\^_])(?:\{[^{}]*\})+", "", PLACEHOLDER.sub("", template))
+    ):
         raise InputError(f"{own_file}: {stray[0]} is none of {{options}}, {{n}}, {{question}}, {{context}}, {{reply}}.")
-    return Prompts(template, directives, system, answer_line)
+    return msgspec.structs.replace(prompts, template=template)
 
 
 def system_prompts(given: Sequence[str]) -> dict[str | None, str]:

@@ -1,6 +1,8 @@
 """Trial t of a condition: its target, its options and their order. Each is a function of the seed and t alone."""
 
 import functools
+import itertools
+import math
 from collections import defaultdict
 
 from mcq_robust.composer.shapes import SHAPES
@@ -8,6 +10,7 @@ from mcq_robust.core.condition import Condition
 from mcq_robust.core.errors import InputError
 from mcq_robust.core.hashing import seed_of, shuffled
 from mcq_robust.core.keys import content_of
+from mcq_robust.core.text import counted
 from mcq_robust.core.types import Dataset, Trial
 
 
@@ -34,13 +37,33 @@ class Composer:
         self.dataset, self.seed = dataset, seed
         self.order = target_order(dataset, seed)
         self.distractors = SHAPES[dataset.shape].distractors(dataset)
+        self.stand_ins = functools.cache(self._find_stand_ins)
 
-    def target(self, number: int, targets: int | None = None) -> int:
-        return self.order[number % min(targets or len(self.order), len(self.order))]
+    def target(self, number: int, targets: int | None = None, n: int = 0) -> int:
+        """An item that asks what does not fit gives way to another where it would have to borrow, since a borrowed
+        option does not fit either. The other trials keep their items, and so stay paired with those at a smaller N.
+        """
+        target = self.order[number % min(targets or len(self.order), len(self.order))]
+        return self.stand_ins(n, targets).get(target, target) if self.dataset.negative else target
+
+    def _find_stand_ins(self, n: int, targets: int | None) -> dict[int, int]:
+        items, negative = self.dataset.items, set(self.dataset.negative)
+        unfit = [index for index in self.order[:targets] if index in negative and n > 1 + len(items[index].wrong)]
+        # From late in the order, so as to repeat few targets, but not from its end, where shots are held out.
+        fit = [index for index in self.order[: targets or math.ceil(0.75 * len(self.order))] if index not in negative][
+            ::-1
+        ]
+        fit = fit or [index for index in self.order if index not in negative]
+        if unfit and not fit:
+            raise InputError(
+                f'Every item of {self.dataset.name} asks what does not fit ("Which is NOT ..."), so a borrowed option '
+                f"would be right too. Lower --n to {1 + min(len(items[index].wrong) for index in unfit)}."
+            )
+        return dict(zip(unfit, itertools.cycle(fit), strict=False))
 
     def trial(self, number: int, condition: Condition, targets: int | None = None) -> Trial:
         """Padding, perturbation, model and solver play no part here, which is what pairs their contrasts."""
-        target, n = self.target(number, targets), condition.n
+        target, n = self.target(number, targets, condition.n), condition.n
         if not n:
             return Trial(number, target)
         drawn = self.distractors.drawn(target, condition.env or "full", n - 1, self.seed, "distractors", number)
@@ -50,15 +73,20 @@ class Composer:
         labels = shuffled(range(1, n + 1), self.seed, "labels", n, number) if condition.labels == "shuffled" else []
         return Trial(number, target, tuple(options), tuple(labels), gold)
 
-    def most_options(self, env: str, targets: int) -> int:
-        """The largest N that every one of the first targets can be given."""
-        self.distractors.prepare(self.order[:targets])
-        return 1 + min(self.distractors.available(target, env) for target in self.order[:targets])
-
-    def check_pool(self, n: int, env: str, targets: int) -> None:
-        most = self.most_options(env, targets)
+    def check_pool(self, n: int, env: str, trials: int, targets: int | None = None) -> None:
+        asked = list({self.target(number, targets, n) for number in range(min(trials, len(self.order)))})
+        self.distractors.prepare(asked)
+        most = 1 + min(self.distractors.available(target, env) for target in asked)
         if n <= most:
             return
         has, noun = self.distractors.shortage(env, most), "sentence" if env == "easy" else self.distractors.noun
         limit = f"at most --n {most}. Lower --n, or add" if most >= 2 else "no trial. Add"
         raise InputError(f"{self.dataset.name} has {has}, so --env {env} allows {limit} {noun}s.")
+
+
+def negative_stems_note(dataset: Dataset) -> str:
+    return (
+        f'{dataset.name} has {counted(len(dataset.negative), "item")} with a negative stem ("Which is NOT ..."). A '
+        "borrowed option would be right too, so above their own option count they are left out, and other items take "
+        "their trials."
+    )

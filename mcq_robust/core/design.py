@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from mcq_robust.core.condition import Condition
 from mcq_robust.core.experiment import Experiment, ModelSpec
+from mcq_robust.core.types import Provenance
 
 BATCH_DISCOUNT = 0.5
 
@@ -58,6 +59,8 @@ class Prompts(Struct, frozen=True, omit_defaults=True):
     system: str = ""
     answer_line: str = ""
     """How a shot's reply starts, where it is not to be the answer alone."""
+    phrases: dict[str, list[str]] = {}
+    """Those of the user's own languages, by which replies are read as well."""
 
 
 class Cell(Struct, frozen=True, omit_defaults=True):
@@ -104,6 +107,7 @@ class Design(Struct, frozen=True, omit_defaults=True):
     token_unit: str | None = None
     notes: tuple[str, ...] = ()
     judged: Judged | None = None
+    provenance: tuple[Provenance, ...] = ()
 
     @property
     def responders(self) -> tuple[Responder, ...]:

@@ -49,11 +49,16 @@ class Source(TomlTable, frozen=True):
     """A dataset, and how to read it."""
 
     dataset: str = "ko-spelling"
+    label: str | None = None
+    """Its name in the report."""
     pool: str | None = None
     lang: str | None = None
     columns: dict[str, str] = {}
     encoding: str | None = None
-    answer_base: Literal[0, 1] | None = None
+    answer_base: Literal[0, 1, "text"] | None = None
+    ignore_columns: tuple[str, ...] = ()
+    by: tuple[str, ...] = ()
+    """The columns by which results are broken down."""
     queries: bool = False
     """Whether the rows are users' queries, to be sent as they are."""
     sample: Count | None = None

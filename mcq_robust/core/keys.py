@@ -1,5 +1,7 @@
 """The keys under which paid work is stored. `tests/golden` pins them, since a change makes users pay again."""
 
+from collections.abc import Sequence
+
 from mcq_robust.core.calls import Request
 from mcq_robust.core.condition import Condition
 from mcq_robust.core.design import Cell, Responder
@@ -25,7 +27,14 @@ def call_key(responder: Responder, seed: int, scope: object, request: Request) -
     return digest(responder.fingerprint, seed, scope, request.step, shown)
 
 
-def cell_id(cell: Cell, model: Responder, dataset: Dataset, seed: int) -> str:
+def cell_id(cell: Cell, model: Responder, dataset: Dataset, seed: int, stand_ins: Sequence[tuple[int, int]]) -> str:
     """Covers all that decides a cell's trials, except how many there are."""
     shown = (cell.condition, cell.solver, cell.prompts, cell.padding, cell.rewriting, cell.targets)
-    return digest(seed, (model.fingerprint, dataset.digest, *shown, *filter(None, [cell.shots_from])))
+    # These came after format 1, and count only where they change a trial.
+    later = (cell.shots_from, stand_ins, "by language" if cell.condition.n and len(cell.prompts) > 1 else "")
+    return digest(seed, (model.fingerprint, dataset.digest, *shown, *filter(None, later)))
+
+
+def dataset_key(dataset: Dataset) -> str:
+    about = f"+{digest(dataset.tags, dataset.negative)}" if dataset.tags or dataset.negative else ""
+    return f"dataset:{dataset.digest}{about}"

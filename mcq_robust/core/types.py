@@ -50,6 +50,28 @@ class Dataset(Struct, frozen=True, omit_defaults=True):
     pool: tuple[str, ...] = ()
     texts: tuple[str, ...] = ()
     """Every text that can be an option. An option's id is its index here."""
+    tags: dict[str, tuple[str, ...]] = {}
+    """For the subject, and each column of --by: every item's value."""
+    negative: tuple[int, ...] = ()
+    """The items that ask for the option that does not fit. No model sees this or the tags, so no key covers them."""
+
+
+class Provenance(Struct, frozen=True, omit_defaults=True):
+    """What was read from a dataset's files, and what was decided on the way."""
+
+    name: str
+    shape: ShapeName
+    rows: int
+    items: int
+    languages: dict[str, int]
+    language_from: str
+    files: int = 1
+    encodings: dict[str, str] = {}
+    """For each, a line that was decoded with it, unless it is UTF-8."""
+    left_out: dict[str, int] = {}
+    used: dict[str, str] = {}
+    """For each field, where it came from."""
+    ignored: tuple[str, ...] = ()
 
 
 class Variant(Struct, frozen=True, omit_defaults=True):

@@ -91,7 +91,7 @@ def diagnose_cells(cells: Sequence[Observed]) -> list[CellFinding]:
     ]
 
 
-def _accuracy(trials: pd.DataFrame) -> Estimate:
+def accuracy_of(trials: pd.DataFrame) -> Estimate:
     graded = trials.dropna(subset="right")
     if len(trials) and not len(graded):
         return Estimate.missing("no right answers were given")
@@ -101,7 +101,7 @@ def _accuracy(trials: pd.DataFrame) -> Estimate:
 def _diagnose(cell: Observed, by_key: Mapping[CellKey, Observed]) -> CellFinding:
     n, trials = cell.key.condition.n, cell.trials
     counts = trials.status.value_counts()
-    accuracy = _accuracy(cell.replied)
+    accuracy = accuracy_of(cell.replied)
     finding = CellFinding(
         key=cell.key,
         simulated=cell.simulated,
@@ -110,7 +110,7 @@ def _diagnose(cell: Observed, by_key: Mapping[CellKey, Observed]) -> CellFinding
         skipped=cell.skipped,
         statuses={status: int(counts.get(status, 0)) for status in STATUSES},
         accuracy=accuracy,
-        accuracy_answered=_accuracy(trials[trials.status == "answered"]),
+        accuracy_answered=accuracy_of(trials[trials.status == "answered"]),
         chance=1 / n if n else None,
         competence=accuracy.mapped(lambda value: (value - 1 / n) / (1 - 1 / n)) if n else positions.NO_OPTIONS.pull,
         drop=_drop(cell, by_key),
@@ -129,7 +129,7 @@ def _diagnose(cell: Observed, by_key: Mapping[CellKey, Observed]) -> CellFinding
         finding = replace(finding, label=positions.diagnose_positions(by_label, size))
     answered = calls[calls.chosen > 0]
     levels = [
-        Level(int(level), len(rows), _accuracy(rows), _pull(answered[answered.level == level], size))
+        Level(int(level), len(rows), accuracy_of(rows), _pull(answered[answered.level == level], size))
         for level in sorted(trials.level.dropna().unique())
         for rows in [cell.replied[cell.replied.level == level]]
     ]

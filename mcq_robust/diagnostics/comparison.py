@@ -15,7 +15,7 @@ from mcq_robust.diagnostics.findings import Difference, Findings, key_text
 from mcq_robust.diagnostics.gate import Check
 from mcq_robust.diagnostics.observed import CellKey, Observed
 from mcq_robust.diagnostics.signature import hashed_names, signature
-from mcq_robust.run.table import RunTable
+from mcq_robust.runs.table import RunTable
 from mcq_robust.stats import intervals
 from mcq_robust.stats.multiple import holm
 from mcq_robust.stats.verdict import MOST_UNANSWERED
@@ -37,9 +37,13 @@ class Side:
             raise unknown("model", self.model, labels, place=self.name)
         return [self.model] if self.model else labels
 
+    @property
+    def digests(self) -> dict[str, str]:
+        return {name: dataset.digest for name, dataset in self.table.materials.datasets.items()}
+
     def cells_of(self, model: str) -> dict[CellKey, int]:
         """By a key that leaves out the model, and names the dataset by its content."""
-        digests = self.table.design.datasets
+        digests = self.digests
         return {
             replace(cell.key, model="", dataset=digests[cell.key.dataset]): index
             for index, cell in enumerate(self.cells)
@@ -123,7 +127,7 @@ def _check_designs(first: Side, second: Side) -> None:
     ours, theirs = first.table.design, second.table.design
     if ours.experiment.seed != theirs.experiment.seed:
         raise _refuse(f"their seeds are {ours.experiment.seed} and {theirs.experiment.seed}")
-    if set(ours.datasets.values()).isdisjoint(theirs.datasets.values()):
+    if set(first.digests.values()).isdisjoint(second.digests.values()):
         raise _refuse(f"their datasets ({', '.join(ours.datasets)} and {', '.join(theirs.datasets)}) differ in content")
 
 
@@ -146,23 +150,33 @@ def _cell_pairs(first: Side, second: Side, before: str, after: str, *, common: b
             raise _refuse(f"only {side.name} has the cell {_describe(extra[0])}", shared_only * (len(extra) < len(own)))
     pairs = []
     for key in (key for key in ours if key in theirs):
-        planned = first.table.design.cells[ours[key]], second.table.design.cells[theirs[key]]
-        for part, how in (
-            ("prompts", "prompt templates"),
-            ("padding", "fillers"),
-            ("targets", "numbers of targets"),
-            ("shots_from", "shots"),
-        ):
-            if getattr(planned[0], part) != getattr(planned[1], part):
-                raise _refuse(f"at {_describe(key)} they have different {how}")
+        shared = check_same_trials(first, ours[key], second, theirs[key])
         cells = first.cells[ours[key]], second.cells[theirs[key]]
         done = [cell.trials[cell.trials.status != "failed"] for cell in cells]
         if set(done[0].trial) != set(done[1].trial) and not common:
             raise _refuse(f"at {_describe(key)} they finished {len(done[0])} and {len(done[1])} trials", shared_only)
-        both = done[0].merge(done[1], on="trial")
-        for part, how in (("item", "items"), ("order", "options or orders"), ("variant", "rewritten texts")):
-            if (both[f"{part}_x"] != both[f"{part}_y"]).any():
-                raise _refuse(f"at {_describe(key)} they show different {how}")
-        kept = [dataclasses.replace(cell, trials=cell.trials[cell.trials.trial.isin(both.trial)]) for cell in cells]
+        kept = [dataclasses.replace(cell, trials=cell.trials[cell.trials.trial.isin(shared)]) for cell in cells]
         pairs.append((kept[0], kept[1]))
     return pairs
+
+
+def check_same_trials(first: Side, ours: int, second: Side, theirs: int) -> list[int]:
+    """Of a cell of each, by its index. Gives the trials that both finished."""
+    planned, where = (
+        (first.table.design.cells[ours], second.table.design.cells[theirs]),
+        _describe(first.cells[ours].key),
+    )
+    for part, how in (
+        ("prompts", "prompt templates"),
+        ("padding", "fillers"),
+        ("targets", "numbers of targets"),
+        ("shots_from", "shots"),
+    ):
+        if getattr(planned[0], part) != getattr(planned[1], part):
+            raise _refuse(f"at {where}, {first.name} and {second.name} have different {how}")
+    done = [cell.trials[cell.trials.status != "failed"] for cell in (first.cells[ours], second.cells[theirs])]
+    both = done[0].merge(done[1], on="trial")
+    for part, how in (("item", "items"), ("order", "options or orders"), ("variant", "rewritten texts")):
+        if (both[f"{part}_x"] != both[f"{part}_y"]).any():
+            raise _refuse(f"at {where}, {first.name} and {second.name} show different {how}")
+    return list(both.trial)

@@ -8,14 +8,16 @@ import msgspec
 import pandas as pd
 from msgspec import Struct
 
-from mcq_robust.core.types import Estimate
+from mcq_robust.core.types import Estimate, Provenance
 from mcq_robust.diagnostics.asking import AskingFinding
+from mcq_robust.diagnostics.breakdown import Segment
 from mcq_robust.diagnostics.cells import CellFinding
 from mcq_robust.diagnostics.contrasts import Contrast, Mitigation
 from mcq_robust.diagnostics.gap.panel import GapFinding
 from mcq_robust.diagnostics.gate import Check, GateFinding, overall
 from mcq_robust.diagnostics.observed import CellKey
 from mcq_robust.diagnostics.padding import PaddingFinding
+from mcq_robust.diagnostics.ranking import Ranking
 from mcq_robust.diagnostics.stability import StabilityFinding
 from mcq_robust.diagnostics.usage import Usage
 from mcq_robust.solvers.registry import BASE_SOLVER
@@ -47,6 +49,9 @@ class Findings:
     simulated: set[str] = field(default_factory=set)
     work_left: int = 0
     cells: list[CellFinding] = field(default_factory=list)
+    datasets: list[Provenance] = field(default_factory=list)
+    ranking: list[Ranking] = field(default_factory=list)
+    segments: list[Segment] = field(default_factory=list)
     padding: list[PaddingFinding] = field(default_factory=list)
     mitigations: list[Mitigation] = field(default_factory=list)
     perturbations: list[Contrast] = field(default_factory=list)
@@ -73,6 +78,9 @@ class Findings:
                 "biased_after_holm": sum(cell.bias_holds for cell in tested),
             }
         lists: dict[str, Sequence[Struct]] = {
+            "ranking": self.ranking,
+            "segments": self.segments,
+            "datasets": self.datasets,
             "padding": self.padding,
             "mitigations": self.mitigations,
             "perturbations": self.perturbations,

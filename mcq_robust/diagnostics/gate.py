@@ -7,8 +7,8 @@ from msgspec import Struct
 from mcq_robust.core.design import Cell
 from mcq_robust.core.experiment import Gate
 from mcq_robust.diagnostics.observed import CellKey, Observed
-from mcq_robust.run.journal import Record
-from mcq_robust.run.table import gold_of
+from mcq_robust.runs.journal import Record
+from mcq_robust.runs.table import gold_of
 from mcq_robust.solvers.registry import solver_named
 from mcq_robust.stats.sequential import Decision, SequentialGate
 

@@ -15,11 +15,12 @@ from mcq_robust.diagnostics.equivalence import Grader
 from mcq_robust.diagnostics.findings import Findings
 from mcq_robust.diagnostics.gap.panel import diagnose_gap
 from mcq_robust.diagnostics.observed import CellKey, Observed
+from mcq_robust.diagnostics.ranking import rankings
 from mcq_robust.diagnostics.run_findings import exported_trials, grader_notes, observed_cells
 from mcq_robust.diagnostics.signature import signature
 from mcq_robust.readers.choice_log import CONDITION_COLUMNS, ChoiceLog, LoggedTrial
-from mcq_robust.readers.choices import whole_number
-from mcq_robust.run.table import RunTable
+from mcq_robust.readers.numbers import whole_number
+from mcq_robust.runs.table import RunTable
 from mcq_robust.solvers.registry import BASE_SOLVER, reshuffles
 from mcq_robust.stats.position import uniformity_p_value
 
@@ -36,7 +37,7 @@ def findings_of_choice_log(log: ChoiceLog) -> Findings:
     for trial in log.trials:
         grouped.setdefault((trial.model, trial.condition, trial.n), []).append(trial)
     cells = [_observed(grouped[key]) for key in sorted(grouped)]
-    return _findings(cells, [ASSUMES_SHUFFLING, *_warnings(log, cells)])
+    return _findings(cells, [*([] if log.is_shuffled else [ASSUMES_SHUFFLING]), *log.notes, *_warnings(log, cells)])
 
 
 def findings_of_stored_run(table: RunTable, trials: pd.DataFrame) -> Findings:
@@ -45,14 +46,15 @@ def findings_of_stored_run(table: RunTable, trials: pd.DataFrame) -> Findings:
     if not cells:
         raise InputError("This run has no options, and so no positions to diagnose. Use `report`.")
     gated = ["A gate chose when this run stopped, so its own decision stands, and these verdicts only describe."]
-    return _findings(cells, gated if table.design.experiment.gate else [])
+    return _findings(cells, gated if table.design.experiment.gate else [], can_rank=not table.design.experiment.gate)
 
 
-def _findings(cells: list[Observed], notes: list[str]) -> Findings:
+def _findings(cells: list[Observed], notes: list[str], *, can_rank: bool = True) -> Findings:
     content = [(cell.key, cell.trials[["item", "gold", "chosen", "status"]].to_numpy().tolist()) for cell in cells]
     findings = Findings("diagnose", signature(log=digest(content)[:8]), notes=notes)
     findings.cells = diagnose_cells(cells)
     findings.simulated = {cell.key.model for cell in cells if cell.simulated}
+    findings.ranking = rankings(cells) if can_rank else []
     findings.frames["trials"] = exported_trials(cells)
     return findings
 

@@ -10,7 +10,7 @@ from mcq_robust.composer.prompt import perturbable_text
 from mcq_robust.core.design import Cell
 from mcq_robust.core.types import REPLIED, RERUN, SEMANTIC, SURFACE, Item
 from mcq_robust.readers.agent_log import VariantRow
-from mcq_robust.run.table import SKIPPED, RunTable
+from mcq_robust.runs.table import SKIPPED, RunTable
 
 
 class AskedQuery(NamedTuple):

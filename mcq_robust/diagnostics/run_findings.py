@@ -13,7 +13,7 @@ from mcq_robust.core.experiment import Stability
 from mcq_robust.core.hashing import digest
 from mcq_robust.core.text import counted
 from mcq_robust.core.types import REPLIED
-from mcq_robust.diagnostics import contrasts, gate, pairing, stability
+from mcq_robust.diagnostics import breakdown, contrasts, gate, pairing, stability
 from mcq_robust.diagnostics.asking import ways_of_asking
 from mcq_robust.diagnostics.cells import diagnose_cells
 from mcq_robust.diagnostics.equivalence import Grader
@@ -21,10 +21,13 @@ from mcq_robust.diagnostics.findings import Findings, key_fields, key_text
 from mcq_robust.diagnostics.gap.panel import diagnose_gap
 from mcq_robust.diagnostics.observed import CellKey, Observed
 from mcq_robust.diagnostics.padding import diagnose_padding
+from mcq_robust.diagnostics.ranking import rankings
 from mcq_robust.diagnostics.signature import hashed_names, signature
 from mcq_robust.diagnostics.usage import call_notes, usage_of, with_token_estimates
-from mcq_robust.run.table import SKIPPED, RunTable
+from mcq_robust.runs.table import SKIPPED, RunTable
 from mcq_robust.solvers.registry import solver_named
+
+_EXTRAS = ("level", "gold_label", "chosen_label", "rule", "answer", "gold_text", "chosen_text", "borrowed")
 
 
 def findings_of_run(table: RunTable, judging: stability.Judging) -> Findings:
@@ -33,7 +36,7 @@ def findings_of_run(table: RunTable, judging: stability.Judging) -> Findings:
     findings.simulated = {model.label for model in design.models if model.simulated}
     with Grader() as grader:
         trials = graded_trials(table, grader, judging)
-        cells = observed_cells(table, trials)
+        cells = observed_cells(table, breakdown.described(table, trials))
         if experiment.gate:
             cells = [_gated(cell, trials[trials.cell == index], design, findings) for index, cell in enumerate(cells)]
         if experiment.gap and len(variants := pairing.gap_variants(table, trials)):
@@ -49,13 +52,18 @@ def findings_of_run(table: RunTable, judging: stability.Judging) -> Findings:
     findings.padding = diagnose_padding(cells, experiment.margin)
     findings.perturbations = contrasts.perturbation_effects(cells)
     findings.asking = ways_of_asking(cells, findings.cells)
+    findings.datasets = list(design.provenance)
+    is_a_benchmark = not (experiment.gate or experiment.stability or experiment.gap)
+    findings.ranking = rankings(cells) if is_a_benchmark else []
+    if (asked := breakdown.asked_for(table)) or is_a_benchmark:
+        findings.segments = breakdown.segments(cells, asked)
     calls = with_token_estimates(table.calls)
     findings.mitigations = contrasts.mitigations(cells, _effort(calls, cells))
     findings.usage = [usage_of(responder, calls) for responder in design.responders]
     if experiment.stability:
         _add_stability(table, trials, experiment.stability, judging, findings)
     findings.frames["trials"] = exported_trials(cells)
-    findings.notes += _notes(table)
+    findings.notes += [*_notes(table), *(_unlike_published(table) if is_a_benchmark else ())]
     return findings
 
 
@@ -148,17 +156,19 @@ def exported_trials(cells: list[Observed]) -> pd.DataFrame:
     frames = []
     for cell in cells:
         rows = cell.trials
-        extras = [name for name in ("level", "gold_label", "chosen_label", "rule", "answer") if name in rows]
+        extras = [name for name in _EXTRAS if name in rows]
         fields = {"trial": rows.trial, **key_fields(cell.key), "simulated": cell.simulated}
-        frames.append(
-            pd.DataFrame(fields | {name: rows[name] for name in ("item", "gold", "chosen", "status", "right", *extras)})
-        )
+        fields |= {name: rows[name] for name in ("item", "gold", "chosen", "status", "right", *extras)}
+        for column in (name for name in rows.columns if name.startswith(breakdown.TAG)):
+            name = column.removeprefix(breakdown.TAG)
+            fields[f"item_{name}" if name in fields else name] = rows[column]
+        frames.append(pd.DataFrame(fields))
     frame = pd.concat([frame for frame in frames if len(frame)] or frames[:1], ignore_index=True)
     frame["right"] = frame.right.where(frame.status.isin(REPLIED))
     positions = [name for name in ("gold", "chosen", "gold_label", "chosen_label") if name in frame]
     frame[positions] = frame[positions].where(frame[positions] > 0)
     return frame.astype(
-        {name: "Int64" for name in ("n", "length", "like_n", "level", "right", *positions) if name in frame}
+        {name: "Int64" for name in ("n", "length", "like_n", "level", "right", "borrowed", *positions) if name in frame}
     )
 
 
@@ -176,6 +186,21 @@ def _notes(table: RunTable) -> Iterator[str]:
         yield f"{counted(failed, 'variant')} went unasked: the generator gave no text, or the judge no plain yes or no."
     for responder in table.design.responders:
         yield from call_notes(responder, table.calls)
+
+
+def _unlike_published(table: RunTable) -> Iterator[str]:
+    for read in (read for read in table.design.provenance if SHAPES[read.shape].has_own_options):
+        own = {index: cell for index, cell in enumerate(table.design.cells) if cell.dataset == read.name}
+        n, items = min(cell.condition.n for cell in own.values()), table.materials.datasets[read.name].items
+        asked = table.trials.item_index[table.trials.cell.isin([at for at in own if own[at].condition.n == n])]
+        reasons = ["the options are shuffled"]
+        if other := sum(1 + len(item.wrong) != n for item in items):
+            reasons.append(f"options are added or removed for {counted(other, 'item')}")
+        if asked.nunique() < len(items):
+            reasons.append(f"{asked.nunique():,} of {len(items):,} items are sampled")
+        if read.rows > read.items:
+            reasons.append(f"{read.rows - read.items:,} of {read.rows:,} rows are left out")
+        yield f"N={n} is not a published score of {read.name}: {', '.join(reasons)}, and the prompt may differ."
 
 
 def _signature(design: Design, judging: stability.Judging) -> str:

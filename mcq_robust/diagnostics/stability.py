@@ -16,8 +16,8 @@ from mcq_robust.core.hashing import shuffled
 from mcq_robust.core.text import counted
 from mcq_robust.core.types import REPLIED, RERUN, Estimate
 from mcq_robust.diagnostics.gate import Check
-from mcq_robust.language import refusals
-from mcq_robust.perturb.similarity import LEXICAL, Similarity
+from mcq_robust.language import replies
+from mcq_robust.perturbations.similarity import LEXICAL, Similarity
 from mcq_robust.stats import intervals
 
 SEGMENTS = ("operator", "category", "lang")
@@ -29,7 +29,7 @@ _QUERIES_COMPARED = 40
 @dataclass(frozen=True)
 class Judging:
     similarity: Similarity = LEXICAL
-    is_refusal: Callable[[str], bool] = refusals.is_refusal
+    is_refusal: Callable[[str], bool] = replies.is_refusal
 
 
 class Metrics(Struct, frozen=True):

@@ -1,32 +1,29 @@
-"""Tells Korean, English and Spanish apart."""
+"""The language of a text, by py3langid."""
 
-import re
+import functools
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from typing import Any
 
-LANGUAGES = ("ko", "en", "es")
-
-_SPANISH = frozenset(
-    (
-        "el la los las un una de del en y que por para con es son mi mis tu su se lo al como puedo quiero hay"
-        " esta este donde cuando cual cuanto tengo pero muy hola gracias pedido"
-    ).split()
-)
-_ENGLISH = frozenset(
-    (
-        "the an of in and that for with is are my your to it how what where when which can do does i you was "
-        "were have has on at this not please"
-    ).split()
-)
+SURE, LIKELY = 0.9, 0.5
+_NO_LANGUAGE = "zxx"
 
 
-def language_of(text: str) -> str:
-    """English stands for anything that is neither Korean nor Spanish."""
-    words = re.findall(r"[^\W\d_]+", text.casefold())
-    if 5 * sum(bool(re.search("[가-힣]", word)) for word in words) > len(words):
-        return "ko"
-    spanish = sum(word in _SPANISH for word in words) + len(re.findall("[¿¡ñáéíóú]", text.casefold()))
-    return "es" if spanish > sum(word in _ENGLISH for word in words) else "en"
+@functools.cache
+def _identifier() -> Any:
+    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
+    return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+
+
+def language_of(text: str, least: float = SURE) -> str | None:
+    """None for a text that is too short to tell, or is in no language."""
+    code, chance = _identifier().classify(text)
+    return str(code) if chance >= least and code != _NO_LANGUAGE else None
+
+
+def likeliest_of(codes: Collection[str], text: str) -> str:
+    return next((code for code, _ in _identifier().rank(text) if code in codes), min(codes))
 
 
 def commonest(languages: Iterable[str]) -> str:

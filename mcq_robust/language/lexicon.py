@@ -1,11 +1,11 @@
-"""The word lists of `lexicons/`, and the words that carry a number or a negation."""
+"""The word lists of each `lexicon.toml`, and the words that carry a number or a negation."""
 
 import functools
 import re
-from pathlib import Path
 
 import msgspec
 
+from mcq_robust.language.folders import BUILT_IN
 from mcq_robust.language.number_words import CARDINALS, ENGLISH_ORDINALS, SPANISH_ORDINALS
 
 
@@ -28,7 +28,7 @@ class Lexicon(msgspec.Struct, frozen=True):
 @functools.cache
 def lexicon(lang: str) -> Lexicon:
     """Empty for a language that has none."""
-    files = {path.stem: path for path in (Path(__file__).parent / "lexicons").glob("*.toml")}
+    files = {path.parent.name: path for path in BUILT_IN.glob("*/lexicon.toml")}
     return msgspec.toml.decode(files[lang].read_bytes(), type=Lexicon) if lang in files else Lexicon()
 
 

@@ -5,6 +5,7 @@ import string
 import unicodedata
 from fractions import Fraction
 
+from mcq_robust.language.folders import BUILT_IN_LANGUAGES, PhraseFile
 from mcq_robust.language.number_words import CARDINALS, any_of
 
 _MYRIADS = {"만": 10**4, "万": 10**4, "억": 10**8, "亿": 10**8, "조": 10**12}
@@ -31,6 +32,10 @@ _CIRCUMSTANCE = re.compile(
 """As in "she earns $18 in 5 days"."""
 
 
+def _grouping_mark(lang: str) -> str:
+    return "." if BUILT_IN_LANGUAGES.phrases.get(lang, PhraseFile()).decimal_comma else ","
+
+
 def _decimal(digits: str, lang: str) -> Fraction:
     """Where a lone mark before three digits could be either, the language decides."""
     digits = digits.replace(" ", "")
@@ -39,7 +44,7 @@ def _decimal(digits: str, lang: str) -> Fraction:
         return Fraction(digits)
     whole, last, rest = digits.rpartition(marks[-1])
     could_group = len(rest) == 3 and 0 < len(whole) <= 3 and whole != "0"
-    is_grouping = marks.count(last) > 1 or (len(marks) == 1 and could_group and last == ("." if lang == "es" else ","))
+    is_grouping = marks.count(last) > 1 or (len(marks) == 1 and could_group and last == _grouping_mark(lang))
     whole = re.sub("[.,]", "", whole)
     return Fraction(whole + rest if is_grouping else f"{whole or 0}.{rest}")
 

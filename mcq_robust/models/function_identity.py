@@ -12,7 +12,7 @@ from typing import Any
 from mcq_robust.core.hashing import digest
 
 _SCALARS = (str, bytes, int, float, type(None), Enum, PurePath)
-_SECRET = re.compile(r"(api_?key|token|secret|password)$", re.IGNORECASE)
+_SECRET = re.compile(r"(api_?key|(^|api_|auth_|access_|bearer_|hf_)token|secret|password)$", re.IGNORECASE)
 _DEPTH = 4
 _state_before: dict[str, str] = {}
 """For the state in which a run left a function, the state in which it found it."""

@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 from mcq_robust.core.errors import InputError, unknown
 from mcq_robust.core.experiment import Source
 from mcq_robust.core.types import RERUN, SEMANTIC, SURFACE, Thought
+from mcq_robust.language.folders import BUILT_IN_LANGUAGES
 from mcq_robust.readers.columns import Columns
-from mcq_robust.readers.items import language_code, nested
+from mcq_robust.readers.records import listed_in
 from mcq_robust.readers.table import Row, read_rows
 
 CELL = ["model", "benchmark", "scaffold", "generator"]
@@ -52,7 +53,7 @@ def read_agent_log(path: Path, source: Source) -> Iterator[VariantRow]:
             item=row.required("item"),
             operator=_one_of(row, "operator", (*SEMANTIC, *SURFACE, RERUN)),
             status=_one_of(row, "status", STATUSES),
-            lang=language_code(source.lang or row.text("lang")),
+            lang=BUILT_IN_LANGUAGES.code_of(source.lang or row.text("lang")),
             kind=_one_of(row, "kind", ("", "number", "math", "text")),
             **fields,
         )
@@ -66,7 +67,7 @@ def _one_of(row: Row, name: str, allowed: tuple[str, ...]) -> str:
 
 
 def _steps(row: Row, name: str) -> tuple[Thought, ...]:
-    steps = [{"thought": step} if isinstance(step, str) else step for step in nested(row, name)]
+    steps = [{"thought": step} if isinstance(step, str) else step for step in listed_in(row, name)]
     if not all(isinstance(step, dict) for step in steps):
         raise InputError(f'{row.place}: `{name}` must be a list of {{"thought", "action"}}.')
     return tuple(Thought(str(step.get("thought") or ""), str(step.get("action") or "")) for step in steps)

@@ -1,6 +1,8 @@
 """Results from another harness: one row a trial, with `model, item, n, gold, chosen`."""
 
-from collections.abc import Iterable, Mapping
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from mcq_robust.core.condition import Condition
@@ -8,21 +10,29 @@ from mcq_robust.core.errors import InputError
 from mcq_robust.core.experiment import MOST_OPTIONS
 from mcq_robust.core.text import shortened
 from mcq_robust.core.types import STATUSES
-from mcq_robust.readers.choices import counting_base, letter_number, whole_number
 from mcq_robust.readers.columns import Columns
+from mcq_robust.readers.numbers import counting_base, letter_number, whole_number
 from mcq_robust.readers.table import Row
 
 _FIELDS = {
-    "model": "model_name system 모델 modelo",
+    "model": "model_name model_id llm system engine checkpoint 모델 modelo",
     "item": "item_id question_id doc_id id 문항 문제 ítem pregunta",
     "n": "num_options n_options num_choices options 선택지수 보기수 opciones",
-    "gold": "target answer correct label 정답 correcta respuesta_correcta",
-    "chosen": "pred prediction predicted choice response 선택 예측 응답 elegida predicción elección",
+    "gold": (
+        "gold_index gold_idx gold_label gold_position gold_answer answer_index answer_idx answer_key correct_index "
+        "correct_answer correct_option correct_choice ground_truth target answer label 정답 respuesta_correcta correct "
+        "correcta"
+    ),
+    "chosen": (
+        "chosen_index pred_index pred_idx predicted_index pred prediction predicted choice response 선택 예측 응답 "
+        "elegida predicción elección"
+    ),
     "status": "",
 }
 CONDITION_COLUMNS = ("dataset", *Condition.__struct_fields__[1:], "solver")
 """Optional, so that the trials.csv of a run keeps its cells apart."""
 
+_REPEAT = re.compile("seed|epoch|trial|repeat|perm|shuffle|order", re.IGNORECASE)
 _BLANKS = {"", "na", "n/a", "nan", "none", "null", "<na>", "-"}
 
 
@@ -42,6 +52,9 @@ class ChoiceLog:
     trials: list[LoggedTrial]
     single_option: int
     out_of_range: int
+    notes: Sequence[str] = ()
+    is_shuffled: bool = False
+    """Known only of items that this package exported."""
 
 
 def log_columns(overrides: Mapping[str, str]) -> Columns:
@@ -53,6 +66,7 @@ def read_choice_log(source: Iterable[Row], base: int | None) -> ChoiceLog:
     usable = [(row, n) for row, n in rows if n > 1]
     if not usable:
         raise InputError("The log has no trial with two or more options.")
+    _check_columns(usable)
     if base is None:
         base = _base(usable)
     trials, out_of_range = [], 0
@@ -73,6 +87,38 @@ def read_choice_log(source: Iterable[Row], base: int | None) -> ChoiceLog:
         position = chosen if chosen and status == "answered" else 0
         trials.append(LoggedTrial(model, row.text("item") or f"#{number + 1}", n, gold, position, status, condition))
     return ChoiceLog(trials, len(rows) - len(usable), out_of_range)
+
+
+def _check_columns(rows: Sequence[tuple[Row, int]]) -> None:
+    """Two mistakes would read without an error: a flag taken for the gold, and two models taken for one."""
+    first = rows[0][0]
+    golds = {row.text("gold").lower() for row, _ in rows}
+    beyond = any((_position(row.text("chosen"), 0) or 0) > 2 for row, n in rows if n > 2)
+    if beyond and len(rows) > 2 and (golds == {"0", "1"} or golds == {"0.0", "1.0"}):
+        raise InputError(
+            f"{first.file}: the column read as `gold` holds only 0 and 1, so it may say whether a trial was right. "
+            "Name "
+            "the column of the right option's position with --column gold=NAME."
+        )
+    if "model" in first.values:
+        return
+    trials = [(row.text("item"), n, *map(row.text, CONDITION_COLUMNS)) for row, n in rows]
+    for name in (name for name in first.values if name not in _FIELDS and name not in CONDITION_COLUMNS):
+        values = [str(row.values.get(name)) for row, _ in rows]
+        counts = Counter(values)
+        is_a_name = all(re.search(r"[^\W\d_]", value) for value in counts) and not _REPEAT.search(name)
+        splits = len(set(trials)) < len(trials) == len(set(zip(trials, values, strict=True)))
+        is_crossed = len(counts) > 1 and min(counts.values()) > len(set(trials)) / 2
+        if (
+            is_a_name
+            and is_crossed
+            and (splits or ("item" not in first.values and re.search("model|llm", name.lower())))
+        ):
+            raise InputError(
+                f"{first.file}: there is no `model` column, and the same items repeat for each value of {name!r}. If "
+                "that "
+                f"is the model, give --column model={name}. If not, add a `model` column."
+            )
 
 
 def _option_count(row: Row) -> int:

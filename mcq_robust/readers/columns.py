@@ -1,7 +1,8 @@
 """Which column is which, whatever its letter case, spacing or language."""
 
+import re
 import unicodedata
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from mcq_robust.core.errors import InputError, unknown
@@ -23,8 +24,6 @@ class Columns:
     """From --column: for a field, the name or number of its column."""
     plain: str | None = None
     """The field that each line of a plain text file fills."""
-    guess: Callable[[Sequence[Sequence[str]]], list[str] | None] | None = None
-    """Names the columns of a well-known layout that has no header."""
     _renamed: dict[tuple[tuple[str, ...], bool], list[str]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -65,6 +64,14 @@ class Columns:
         by_number = {name for name, column in self.overrides.items() if column.isdecimal()}
         return any(set(layout) <= set(names) and not set(layout) <= by_number for layout in self.layouts)
 
+    def is_a_heading(self, cell: str) -> bool:
+        """Of a table's one column: such as `user_query`, which is no sentence."""
+        words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", cell).casefold())
+        known = [self.plain or "", *self.aliases.get(self.plain or "", "").split()]
+        is_a_name = re.fullmatch(r"[a-z\d]+(_[a-z\d]+)+", cell.strip(), re.IGNORECASE)
+        names_it = len(words) <= 2 and any(re.sub("s$", "", word.replace("ies", "y")) in known for word in words[-1:])
+        return bool(is_a_name or (names_it and cell.strip()[-1].isalnum()))
+
     def known_among(self, names: Sequence[str]) -> int:
         return sum(name in self.aliases for name in names)
 
@@ -74,9 +81,7 @@ class Columns:
             numbered = {_column_number(column, width): name for name, column in self.overrides.items()}
             names = [numbered.get(index, f"column {index + 1}") for index in range(width)]
             return names if any(set(layout) <= set(names) for layout in self.layouts) else None
-        if self.plain and width == 1:
-            return [self.plain]
-        return self.guess(sample) if self.guess else None
+        return [self.plain] if self.plain and width == 1 else None
 
     @property
     def expectation(self) -> str:

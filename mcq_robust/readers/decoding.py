@@ -1,6 +1,7 @@
-"""Bytes to text: gzip, byte-order marks, and the encodings that Windows saves Korean and Spanish in."""
+"""Bytes to text: gzip, and whatever encoding chardet finds."""
 
 import codecs
+import functools
 import gzip
 import io
 import re
@@ -8,19 +9,14 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, cast
+from typing import IO, NamedTuple, cast
 
-from mcq_robust.core.errors import InputError
+from mcq_robust.core.errors import InputError, log
 
 MOST_BYTES = 2**30
-_CHUNK = 2**20
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+_SAMPLE_BYTES = 2**23
+"""Of a log that is only sampled, and so may be of any size."""
+_PASS_FOR_ASCII = ("ascii", "utf-7", "hz")
 _WAY_OUT = "Save it as UTF-8, or name its encoding with --encoding."
 
 
@@ -41,13 +37,49 @@ def open_bytes(path: Path) -> Iterator[IO[bytes]]:
         raise InputError(f"{path}: {error.strerror or error}.") from None
 
 
+class Decoding(NamedTuple):
+    encoding: str
+    sample: str = ""
+    """A line to judge it by, where it was detected and is not UTF-8."""
+
+
+def decoding_of(path: Path, encoding: str | None = None, *, limited: bool = True) -> Decoding:
+    if encoding:
+        return Decoding(encoding)
+    with open_bytes(path):
+        return _detected(path.resolve(), path.stat().st_mtime_ns, path.stat().st_size, limited)
+
+
+@functools.lru_cache(maxsize=1000)
+def _detected(path: Path, _modified: int, _size: int, limited: bool) -> Decoding:
+    import chardet
+
+    with open_bytes(path) as file:
+        content = file.read(min(_size_of(path, file, limited), MOST_BYTES if limited else _SAMPLE_BYTES))
+    found = chardet.detect(
+        content, max_bytes=len(content) or 1, prefer_superset=True, exclude_encodings=_PASS_FOR_ASCII
+    )
+    if (encoding := found["encoding"]) is None:
+        raise InputError(
+            f"{path} is not a text file. Give CSV, TSV, JSON, JSON Lines, Parquet or plain text. Save an old or "
+            "password-protected workbook as .xlsx."
+        )
+    if encoding.lower().startswith("utf-8") or (text := content.decode(encoding, "replace")).encode() == content:
+        return Decoding("UTF-8")
+    at = found_at.start() if (found_at := re.search(r"[^\x00-\x7f]", text)) else 0
+    sample = text[max(text.rfind("\n", 0, at) + 1, at - 40) : at + 60].splitlines()[0] if text else ""
+    log.warning(
+        f"{path.name} is not UTF-8. It is read as {encoding}, which gives {sample!r}. If that is garbled, give "
+        "--encoding."
+    )
+    return Decoding(encoding, sample)
+
+
 @contextmanager
 def open_text(path: Path, encoding: str | None = None, *, limited: bool = True) -> Iterator[IO[str]]:
+    encoding = decoding_of(path, encoding, limited=limited).encoding
     with open_bytes(path) as file:
-        if limited:
-            _check_size(path, file)
-        encoding = encoding or _detect(path, file)
-        file.seek(0)
+        _size_of(path, file, limited)
         try:
             yield io.TextIOWrapper(file, "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding)
         except LookupError as error:
@@ -63,59 +95,22 @@ def read_text(path: Path, encoding: str | None = None) -> str:
         return file.read()
 
 
-def _check_size(path: Path, file: IO[bytes]) -> None:
-    file.seek(MOST_BYTES)
-    if file.read(1):
-        raise InputError(f"{path} holds more than {MOST_BYTES // 2**30} GiB unpacked, which is the limit. Split it.")
-    file.seek(0)
+def unpacked_size(path: Path) -> int:
+    with open_bytes(path) as file:
+        return _size_of(path, file, True)
 
 
-def _detect(path: Path, file: IO[bytes]) -> str:
-    head = file.read(4096)
-    for mark, encoding in _MARKS:
-        if head.startswith(mark):
-            return encoding
-    if head.startswith(b"\xd0\xcf\x11\xe0"):
-        raise InputError(f"{path} is an old .xls or a password-protected workbook. Save it as .xlsx or CSV.")
-    if head.startswith((b"%PDF", b"PAR1", b"\x89PNG", b"SQLite format", b"\xff\xff\xff\xff")):
-        raise InputError(f"{path} is not a text file. Give CSV, TSV, JSON, JSON Lines, xlsx or plain text.")
-    even, odd = head[::2].count(0), head[1::2].count(0)
-    if max(even, odd) > len(head) / 50 and max(even, odd) > 3 * min(even, odd):
-        return "utf-16-be" if even > odd else "utf-16-le"
-    file.seek(0)
-    decoder, lines = codecs.getincrementaldecoder("utf-8")(), 1
-    has_utf8 = False
-    while chunk := file.read(_CHUNK):
-        try:
-            decoder.decode(chunk, final=len(chunk) < _CHUNK)
-        except UnicodeDecodeError as error:
-            place = f"{path}, line {lines + chunk[: error.start].count(10)}"
-            return _legacy_encoding(place, chunk + file.readline(_CHUNK), has_utf8)
-        has_utf8 = has_utf8 or not chunk.isascii()
-        lines += chunk.count(10)
-    return "utf-8"
+def check_size(name: object, size: int) -> None:
+    if size > MOST_BYTES:
+        raise InputError(f"{name} holds more than {MOST_BYTES // 2**30} GiB unpacked, which is the limit. Split it.")
 
 
-def _legacy_encoding(place: str, sample: bytes, has_utf8: bool) -> str:
-    lines = [line for line in sample.split(b"\n") if not line.isascii()]
-    as_utf8 = sample.decode("utf-8", "replace")
-    damaged = as_utf8.count("\ufffd")
-    if has_utf8 or len(re.findall(r"[^\x00-\x7f]", as_utf8)) > 2 * damaged or _mixes_in_utf8(lines):
-        raise InputError(
-            f"{place}: the file is UTF-8 elsewhere, but not here. Mend the line, or save it again as UTF-8."
-        )
-    foreign = re.findall(r"[^\x00-\x7f]", sample.decode("cp949", "replace"))
-    # Latin text can pass for CP949 by accident, but then it gives rare syllables that KS X 1001 leaves out.
-    common = sum("가" <= letter <= "힣" and len(letter.encode("euc-kr")) == 2 for letter in foreign)
-    if "\ufffd" not in foreign and common >= 0.7 * len(foreign):
-        return "cp949"
-    as_latin = sample.decode("cp1252", "replace")
-    if "\ufffd" not in as_latin and "\x00" not in as_latin and not re.search(r"[^\x00-\x7f]{5}", as_latin):
-        return "cp1252"
-    raise InputError(f"{place}: the text is not UTF-8, UTF-16, CP949 or CP1252. {_WAY_OUT}")
-
-
-def _mixes_in_utf8(lines: list[bytes]) -> bool:
-    """Whether a good share of the lines beyond ASCII are valid UTF-8, which no other encoding is by chance."""
-    valid = sum("\ufffd" not in line.decode("utf-8", "replace") for line in lines)
-    return valid >= max(2, len(lines) / 4)
+def _size_of(path: Path, file: IO[bytes], limited: bool) -> int:
+    """A packed file is unpacked no further than the limit."""
+    size = path.stat().st_size
+    if isinstance(file, gzip.GzipFile):
+        size = file.seek(MOST_BYTES + 1 if limited else _SAMPLE_BYTES)
+        file.seek(0)
+    if limited:
+        check_size(path, size)
+    return size

@@ -2,7 +2,6 @@
 
 import heapq
 from collections.abc import Iterable, Iterator, Mapping
-from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -13,8 +12,9 @@ from mcq_robust.core.hashing import seed_of
 from mcq_robust.core.text import normalized
 from mcq_robust.core.types import Item
 from mcq_robust.readers.columns import Columns
-from mcq_robust.readers.items import COMMON_FIELDS, ItemsRead, language_code
-from mcq_robust.readers.table import read_rows
+from mcq_robust.readers.items import ItemsRead
+from mcq_robust.readers.layout import COMMON_FIELDS
+from mcq_robust.readers.table import Row
 
 _FIELDS = {
     **COMMON_FIELDS,
@@ -36,16 +36,18 @@ def query_item(query: str | Mapping[str, Any], place: str) -> Item:
         raise InputError(f"{place}: `gold` holds a list or an object, where text is expected.")
     return Item(
         id=str(metadata.get("id") or ""),
-        lang=language_code(normalized(str(metadata.get("lang") or ""))),
+        lang=normalized(str(metadata.get("lang") or "")),
         question=normalized(fields["query"]),
         answer="" if gold is None else normalized(str(gold)),
         metadata=msgspec.to_builtins(metadata, enc_hook=repr, str_keys=True),
     )
 
 
-def read_queries(path: Path, source: Source, seed: int) -> ItemsRead:
-    columns = Columns(_FIELDS, [("query",)], source.columns, plain="query")
-    rows = read_rows(path, columns, source.encoding, limited=source.sample is None)
+def query_columns(source: Source) -> Columns:
+    return Columns(_FIELDS, [("query",)], source.columns, plain="query")
+
+
+def queries_of(rows: Iterable[Row], source: Source, seed: int) -> ItemsRead:
     reading = ItemsRead("query")
 
     def items() -> Iterator[Item]:
@@ -56,11 +58,11 @@ def read_queries(path: Path, source: Source, seed: int) -> ItemsRead:
                 }
                 yield query_item(values, row.place)
             elif source.sample is None:
-                reading.leave_out(row, "without a query")
+                reading.leave_out(f"{row.unit} {row.number}", "without a query")
 
     reading.items = list(items()) if source.sample is None else _sample(items(), source.sample, seed)
     if not reading.items:
-        raise InputError(f"{path} holds no queries.")
+        raise InputError(f"{source.dataset} holds no queries.")
     return reading
 
 

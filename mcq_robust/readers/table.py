@@ -1,4 +1,4 @@
-"""One reader for every table: CSV, TSV, JSON, JSON Lines, xlsx and plain text. Cells stay text."""
+"""One reader for every table: CSV, TSV, JSON, JSON Lines, Parquet, xlsx, a DataFrame, plain text. Cells stay text."""
 
 import csv
 import itertools
@@ -9,18 +9,26 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
-from mcq_robust.core.errors import InputError
+from mcq_robust.core.errors import InputError, log
 from mcq_robust.core.text import normalized, shortened
 from mcq_robust.readers import decoding, workbook
 from mcq_robust.readers.columns import Columns
+from mcq_robust.readers.parquet import parquet_records
 
 MOST_ROWS = 1_000_000
 MOST_FIELD = 100_000
 _MOST_LINE = 50 * MOST_FIELD
+MOST_DEPTH = 20
 _MOST_TITLE_ROWS = 30
+_WORKBOOK, _PARQUET = b"PK\x03\x04", b"PAR1"
 _DELIMITERS = ",\t;|"
 _ESCAPED_FORMULA = re.compile(r"^'(?='*[=+\-@\t\r])")
 _BLANK_OR_FENCE = re.compile(r"\s*(?:```\w*\s*)?")
+_TOTAL = re.compile(
+    r"\W*(?:(?:grand |sub)?totals?|sum|average|mean|overall|합계|총계|평균|合计|总计|合計|suma|promedio|summe"
+    r"|gesamt)\W*",
+    re.IGNORECASE,
+)
 _JSON = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=lambda _: None, strict=False)
 
 Lines = Iterator[tuple[int, Sequence[str]]]
@@ -55,13 +63,49 @@ def read_rows(path: Path, columns: Columns, encoding: str | None = None, *, limi
     """Streams the rows. `limited=False` lifts the limits on size and rows, for a caller that keeps only a sample."""
     if path.is_dir():
         raise InputError(f"{path} is a folder. Name the file in it.")
+    return _checked(_rows(path, columns, encoding, limited), str(path), columns, limited)
+
+
+def frame_rows(frame: Any, name: str, columns: Columns) -> Iterator[Row]:
+    """Of a DataFrame, as they would be read from a file."""
+    header = tuple(map(str, frame.columns))
+    names = columns.rename(header, name)
+    if not columns.fits(names):
+        raise columns.mismatch(name, header)
+    cells = frame.astype(object).where(frame.notna(), None).itertuples(index=False)
+    rows = (Row(name, "row", at, dict(zip(names, map(_as_read, each), strict=True))) for at, each in enumerate(cells))
+    return _checked(rows, name, columns, True)
+
+
+def _as_read(value: Any, depth: int = 0) -> Any:
+    """A typed value as JSON's would be: numbers as their text, and arrays as lists."""
+    value = value.tolist() if hasattr(value, "tolist") else value
+    if depth <= MOST_DEPTH and isinstance(value, list | tuple):
+        return [_as_read(each, depth + 1) for each in value]
+    if depth <= MOST_DEPTH and isinstance(value, dict):
+        return {str(key): _as_read(each, depth + 1) for key, each in value.items()}
+    if isinstance(value, float):
+        return None if value != value else repr(value)
+    return value if value is None or isinstance(value, str | bool | bytes | list | tuple | dict) else str(value)
+
+
+def check_field(row: Row, field: str, value: object, depth: int = 0) -> None:
+    if isinstance(value, str) and len(value) > MOST_FIELD:
+        raise InputError(f"{row.place}: `{field}` has more than {MOST_FIELD:,} characters, which is the limit.")
+    if isinstance(value, list | tuple | dict):
+        if depth == MOST_DEPTH:
+            raise InputError(f"{row.place}: `{field}` is nested more than {MOST_DEPTH} deep, which is the limit.")
+        for each in (*value, *value.values()) if isinstance(value, dict) else value:
+            check_field(row, field, each, depth + 1)
+
+
+def _checked(rows: Iterable[Row], path: str, columns: Columns, limited: bool) -> Iterator[Row]:
     count = 0
-    for count, row in enumerate(_rows(path, columns, encoding, limited), 1):
+    for count, row in enumerate(rows, 1):
         if limited and count > MOST_ROWS:
             raise InputError(f"{path} has more than {MOST_ROWS:,} rows, which is the limit. Split it.")
         for field, value in row.values.items():
-            if isinstance(value, str) and len(value) > MOST_FIELD:
-                raise InputError(f"{row.place}: `{field}` has more than {MOST_FIELD:,} characters, which is the limit.")
+            check_field(row, field, value)
         yield row
     if not count:
         raise InputError(f"{path} holds no rows. {columns.expectation}")
@@ -69,32 +113,36 @@ def read_rows(path: Path, columns: Columns, encoding: str | None = None, *, limi
 
 def _rows(path: Path, columns: Columns, encoding: str | None, limited: bool) -> Iterator[Row]:
     with decoding.open_bytes(path) as file:
-        if file.read(4) == b"PK\x03\x04":
+        if (mark := file.read(4)) == _WORKBOOK:
             yield from _workbook_rows(path, file, columns)
             return
+        if mark == _PARQUET:
+            records = enumerate(parquet_records(path, file, MOST_ROWS if limited else None), 1)
+            yield from _record_rows(path, (("row", at, _as_read(record)) for at, record in records), columns)
+            return
     with decoding.open_text(path, encoding, limited=limited) as text:
-        lines = _lines(path, text)
-        head = list(itertools.islice(lines, 200))
-        first = next((line.strip() for line in head if line.strip()), "")
+        first = next(filter(None, map(str.strip, iter(lambda: text.readline(1000), ""))), "")
+        text.seek(0)
         suffix = Path(path.name.lower().removesuffix(".gz")).suffix
         looks_like_json = re.match(r'\{\s*("|$)|\[\s*([{"]|$)', first)
         if first and (looks_like_json or (suffix in (".json", ".jsonl", ".ndjson") and first[0] in '[{"')):
-            text.seek(0)
-            yield from _json_rows(path, text, columns)
+            yield from _record_rows(path, _json_records(path, text, columns), columns)
         elif first:
+            lines = _lines(path, text)
+            head = list(itertools.islice(lines, 200))
             yield from _delimited_rows(path, head, lines, columns, is_table=suffix in (".csv", ".tsv"))
 
 
 def _lines(path: Path, text: IO[str]) -> Iterator[str]:
     for number, line in enumerate(iter(lambda: text.readline(_MOST_LINE), ""), 1):
         if len(line) == _MOST_LINE:
-            raise InputError(f"{path}, line {number}: a field has more than {MOST_FIELD:,} characters, the limit.")
+            raise InputError(f"{path}, line {number}: it has more than {_MOST_LINE:,} characters, which is the limit.")
         yield line.rstrip("\x1a")
 
 
-def _json_rows(path: Path, text: IO[str], columns: Columns) -> Iterator[Row]:
+def _record_rows(path: Path, records: Iterable[tuple[str, int, Any]], columns: Columns) -> Iterator[Row]:
     has_fields = False
-    for unit, number, record in _json_records(path, text, columns):
+    for unit, number, record in records:
         if isinstance(record, str) and columns.plain:
             record = {columns.plain: record}
         if record in ({}, None):
@@ -146,6 +194,7 @@ def _unwrapped(value: Any, columns: Columns) -> list[Any] | None:
         return value
     if isinstance(value, dict) and not columns.fits(columns.rename(tuple(value), "", strict=False)):
         lists = [entry for entry in value.values() if isinstance(entry, list) and entry]
+        lists = [each for each in lists if isinstance(each[0], dict)] or lists
         if len(lists) == 1 and (isinstance(lists[0][0], dict) or len(value) == 1):
             return lists[0]
     return None
@@ -228,6 +277,12 @@ def _find_header(sample: Sequence[tuple[int, Sequence[str]]], columns: Columns) 
     return max(headers, key=lambda header: columns.known_among(header[1]), default=None)
 
 
+def _is_a_total(cells: Sequence[str]) -> bool:
+    """A spreadsheet's own row: that word first, and then nothing but figures."""
+    first, *others = [cell for cell in cells if cell.strip()]
+    return len(cells) > 1 and bool(_TOTAL.fullmatch(first)) and not any(re.search(r"[^\W\d]", cell) for cell in others)
+
+
 def _table_rows(file: str, unit: str, lines: Lines, columns: Columns, delimiter: str) -> Iterator[Row]:
     filled = (line for line in lines if not _BLANK_OR_FENCE.fullmatch("".join(line[1])))
     sample = list(itertools.islice(filled, _MOST_TITLE_ROWS))
@@ -239,6 +294,9 @@ def _table_rows(file: str, unit: str, lines: Lines, columns: Columns, delimiter:
         names = columns.rename(tuple(header), file)
     elif guessed := columns.without_header([cells for _, cells in sample]):
         names, body = guessed, sample
+        if len(names) == 1 and columns.is_a_heading(sample[0][1][0]):
+            log.warning(f"{file}: its first line, {sample[0][1][0].strip()!r}, is read as the header.")
+            body = sample[1:]
     else:
         number, cells = max(sample, key=lambda line: sum(map(bool, line[1])))
         raise columns.mismatch(f"{file}, {unit} {number}", cells)
@@ -251,7 +309,14 @@ def _table_rows(file: str, unit: str, lines: Lines, columns: Columns, delimiter:
                 f"{file}, {unit} {number}: {len(cells)} cells under {len(names)} columns (at {extra!r}). "
                 f"Put quotes around text that holds {delimiter!r}."
             )
-        if list(cells) != list(header):
+        if _is_a_total(cells):
+            log.warning(f"{file}, {unit} {number}: left out a row of totals.")
+        elif list(cells) != list(header):
             values = (_ESCAPED_FORMULA.sub("", cell) if cell.startswith("'") else cell for cell in cells)
             pairs = itertools.zip_longest(names, values, fillvalue="")
             yield Row(file, unit, number, {name: value for name, value in pairs if name})
+
+
+def is_text_file(path: Path) -> bool:
+    with decoding.open_bytes(path) as file:
+        return file.read(4) not in (_WORKBOOK, _PARQUET)

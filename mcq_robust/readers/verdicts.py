@@ -6,7 +6,7 @@ from typing import NamedTuple
 from mcq_robust.core.errors import InputError, unknown
 from mcq_robust.core.text import one_line
 from mcq_robust.readers.columns import Columns
-from mcq_robust.readers.items import TEXT_FIELD
+from mcq_robust.readers.layout import TEXT_FIELD
 from mcq_robust.readers.table import read_rows
 
 COLUMNS = ("text", "verdict", "wrong")

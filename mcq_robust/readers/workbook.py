@@ -12,7 +12,7 @@ from typing import IO, Any
 from xml.etree.ElementTree import ParseError
 
 from mcq_robust.core.errors import InputError
-from mcq_robust.readers.decoding import MOST_BYTES
+from mcq_robust.readers.decoding import check_size
 
 Sheet = Callable[[], Iterator[tuple[int, Sequence[str]]]]
 
@@ -23,8 +23,7 @@ def open_sheets(path: Path, file: IO[bytes]) -> Iterator[dict[str, Sheet]]:
     import openpyxl
 
     try:
-        if sum(entry.file_size for entry in zipfile.ZipFile(file).infolist()) > MOST_BYTES:
-            raise InputError(f"{path} holds more than {MOST_BYTES // 2**30} GiB unpacked, which is the limit.")
+        check_size(path, sum(entry.file_size for entry in zipfile.ZipFile(file).infolist()))
         with warnings.catch_warnings(action="ignore"):  # about styles, which are not read
             book = openpyxl.load_workbook(file, read_only=True, data_only=True)
     except (zipfile.BadZipFile, KeyError, OSError, ParseError) as error:

@@ -21,9 +21,8 @@ from mcq_robust.core.calls import Reply
 from mcq_robust.core.errors import InputError, unknown
 from mcq_robust.core.labels import ANSWER_FORMS, AnswerBy
 from mcq_robust.core.types import Status
-from mcq_robust.language.refusals import is_refusal
+from mcq_robust.language.replies import ReplyPhrases, reply_phrases
 from mcq_robust.solvers import choice_forms, reply_text
-from mcq_robust.solvers import choice_phrases as phrases
 from mcq_robust.solvers.choice_rules import HEAD, REACH, Choice, ReplyReader
 
 _TAIL = 8000
@@ -45,6 +44,7 @@ class _Question:
     """By label; empty when they are not known."""
     seeks_error: bool
     answer_by: AnswerBy
+    phrases: ReplyPhrases
 
 
 def parse_choice(reply: str, n: int, options: Sequence[str] | None = None, *, answer_by: str = "number") -> int | None:
@@ -61,11 +61,17 @@ def parse_choice(reply: str, n: int, options: Sequence[str] | None = None, *, an
     if answer_by == "text" and not texts:
         raise InputError('answer_by="text" needs the options.')
     visible = reply_text.without_reasoning(reply or "")
-    return None if visible is None else _choose(visible, _Question(n, texts, True, answer_by)).label
+    return None if visible is None else _choose(visible, _Question(n, texts, True, answer_by, reply_phrases())).label
 
 
 def read_choice(
-    reply: Reply, options: Sequence[str], labels: Sequence[int], *, seeks_error: bool, answer_by: AnswerBy = "number"
+    reply: Reply,
+    options: Sequence[str],
+    labels: Sequence[int],
+    *,
+    seeks_error: bool,
+    answer_by: AnswerBy = "number",
+    phrases: ReplyPhrases | None = None,
 ) -> ReadChoice:
     """The status of a reply and the place it chose. `labels` is each line's label, or empty for 1 to N."""
     if reply.stop != "finished":
@@ -76,9 +82,10 @@ def read_choice(
     if not visible.strip():
         return ReadChoice("empty")
     by_label = [text for _, text in sorted(zip(labels, options, strict=True))] if labels else options
-    label, rule, is_plain = _choose(visible, _Question(len(options), by_label, seeks_error, answer_by))
+    phrases = phrases or reply_phrases()
+    label, rule, is_plain = _choose(visible, _Question(len(options), by_label, seeks_error, answer_by, phrases))
     if label is None:
-        return ReadChoice("refused" if is_refusal(visible) else "unparsed")
+        return ReadChoice("refused" if phrases.is_refusal(visible) else "unparsed")
     return ReadChoice("answered", labels.index(label) + 1 if labels else label, rule, is_plain)
 
 
@@ -86,7 +93,9 @@ def _choose(visible: str, question: _Question) -> Choice:
     text = visible.strip()
     if (label := choice_forms.exact_label(text, question.options, question.answer_by)) is not None:
         choice = Choice(label, "quoted" if question.answer_by == "text" else "alone", is_plain=True)
-    elif (sequel := phrases.NEW_QUESTION.search(text)) and (own := _read(text[: sequel.start()], question)).label:
+    elif (sequel := question.phrases.new_question.search(text)) and (
+        own := _read(text[: sequel.start()], question)
+    ).label:
         choice = own._replace(is_plain=False)
     else:
         choice = _read(text, question)
@@ -106,12 +115,12 @@ def _from_json(text: str, question: _Question) -> Choice | None:
         return None
     if len(fields) == 1 and isinstance(inner := next(iter(fields.values())), dict):
         fields = inner
-    keys = [key for key in fields if phrases.ANSWER_KEY.fullmatch(key.lower())]
-    if not keys or phrases.ANSWER_WORD.search(text, end):
+    keys = [key for key in fields if question.phrases.words("answer_key").fullmatch(key.lower())]
+    if not keys or question.phrases.words("answer_word").search(text[end:].lower()):
         return None
     keys = (
         [key for key in keys if "final" in key.lower()]
-        or [key for key in keys if phrases.ANSWER_WORD.search(key)]
+        or [key for key in keys if question.phrases.words("answer_word").search(key.lower())]
         or keys
     )
     values = [
@@ -127,47 +136,50 @@ def _from_value(value: str, question: _Question) -> int | None:
 
 
 def _from_prose(text: str, question: _Question) -> Choice:
-    text, is_whole = _excerpt(text)
+    text, is_whole = _excerpt(text, question.phrases)
     ends_apart = bool(re.search(r"\n\s*\n[^\n]+\Z", text[-REACH:].rstrip()))
-    text, forms = choice_forms.with_numbers(text, question.n, question.options, question.answer_by)
-    if exact := _only_an_option(text, forms):
+    text, forms = choice_forms.with_numbers(text, question.n, question.options, question.answer_by, question.phrases)
+    if exact := _only_an_option(text, forms, question.phrases):
         return exact
     text, is_echo = _with_options_marked(text, forms)
     text = reply_text.without_quotations(text)
     # "The third one" is a place, which a reply by text was not asked for.
     text = text if question.answer_by == "text" else reply_text.with_digit_labels(text, question.n)
-    text = phrases.VALUE_THEN_LABEL.sub(r"\g<lead> ", phrases.OUT_OF_ALL.sub("", text))
+    text = question.phrases.numbered_answer.sub(r"\1: ", text)
+    text = question.phrases.value_then_label.sub(r"\g<lead> ", question.phrases.out_of_all.sub("", text))
     choice = ReplyReader(
         text,
         question.seeks_error,
+        question.phrases,
         is_partial=is_echo or not is_whole,
         ends_apart=ends_apart,
         only_labels=question.answer_by != "number",
     ).choice()
-    closing = phrases.PLAIN_LINE.fullmatch(text.rpartition("\n")[2][-REACH:])
+    closing = question.phrases.plain_line.fullmatch(text.rpartition("\n")[2][-REACH:])
     return choice._replace(is_plain=bool(closing and int(closing["label"]) == choice.label))
 
 
-def _excerpt(text: str) -> tuple[str, bool]:
+def _excerpt(text: str, phrases: ReplyPhrases) -> tuple[str, bool]:
     """Of a very long reply: its start, its last statement of an answer, and its end. So time stays linear."""
     if len(text) > HEAD + _TAIL:
         text = "\n".join(filter(None, (" ".join(line.split()) for line in text.splitlines())))
     if len(text) <= HEAD + _TAIL:
         return text, True
-    marks = [match.start() for match in phrases.ANSWER_WORD.finditer(text, HEAD - REACH, len(text) - _TAIL + REACH)]
+    stating = re.compile(f"{phrases.words('answer_word').pattern}|boxed", re.IGNORECASE)
+    marks = [match.start() for match in stating.finditer(text, HEAD - REACH, len(text) - _TAIL + REACH)]
     middle = text[marks[-1] - REACH : marks[-1] + 3 * REACH] if marks else ""
     # A cut must not leave half a number that reads as a whole one.
     parts = (text[:HEAD].rstrip("0123456789"), middle.strip("0123456789"), text[-_TAIL:].lstrip("0123456789"))
     return " … ".join(parts), False
 
 
-def _only_an_option(text: str, forms: Sequence[str]) -> Choice | None:
+def _only_an_option(text: str, forms: Sequence[str], phrases: ReplyPhrases) -> Choice | None:
     """The whole reply is one option's text, however short. A bare number is always a label, though."""
     label, dot, rest = text.partition(". ")
     if dot and label.isdecimal() and len(label) < 5 and forms[int(label) - 1 : int(label)] == [rest.rstrip(".。")]:
         return Choice(int(label), "alone", is_plain=True)
     lead = next(
-        (match.end() for end in range(min(len(text), 40), 0, -1) if (match := phrases.UNFINISHED.match(text[:end]))), 0
+        (match.end() for end in range(min(len(text), 40), 0, -1) if (match := phrases.unfinished.match(text[:end]))), 0
     )
     for said in (text, text[lead:]):
         said = said.strip("\"'“”«» ").rstrip(".。;").strip("\"'“”«» ")

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Sequence
 
 from mcq_robust.core.labels import AnswerBy, label_of, letters_of
-from mcq_robust.solvers import choice_phrases as phrases
+from mcq_robust.language.replies import ReplyPhrases
 from mcq_robust.solvers import reply_text
 
 _FIRST_RUNE = 0x16A0
@@ -15,6 +15,7 @@ _CAPITALS = re.compile(
     r"(?<![A-Za-zÀ-ɏ\d\\^/°])(?<![A-Za-z\d][_.'’-])[A-Z]{1,3}(?![A-Za-zÀ-ɏ\d^]|_[\w{]|['’-][a-z]|\.[A-Z]\.)"
 )
 _IN_A_FORMULA = re.compile(r" ?(?:[=+×·≈]|< ?\d|< |\*(?!\*)\s?\w|\(\w\))")
+_Q_AND_A = re.compile(r"\A(?:Q:.{0,2000}?\n\s*A:|A:(?= ?[A-Z]{1,3}\W*$))", re.DOTALL)
 _BETWEEN_LABELS = re.compile(r"\)? (?:and|or|y|o) \(?")
 _AFTER_A_FIGURE = re.compile(r"\d ?$")
 _SMALL_LETTERS = re.compile(
@@ -32,23 +33,25 @@ def exact_label(text: str, options: Sequence[str], answer_by: AnswerBy) -> int |
     return int(text) if text.isascii() and text.isdecimal() and len(text) < 10 else None
 
 
-def with_numbers(text: str, n: int, options: Sequence[str], answer_by: AnswerBy) -> tuple[str, list[str]]:
+def with_numbers(
+    text: str, n: int, options: Sequence[str], answer_by: AnswerBy, phrases: ReplyPhrases
+) -> tuple[str, list[str]]:
     """The plain text, and each option's text as it would stand in it."""
     if answer_by == "number":
         return reply_text.plain(text), [reply_text.plain(option).rstrip(".。") for option in options]
     if answer_by == "letter":
-        forms = [reply_text.plain(_from_letters(f"x {option}", n, ())[2:]).rstrip(".。") for option in options]
-        return reply_text.plain(_from_letters(text, n, options)), forms
-    return _from_texts(text, options), []
+        forms = [reply_text.plain(_from_letters(f"x {option}", n, (), phrases)[2:]).rstrip(".。") for option in options]
+        return reply_text.plain(_from_letters(text, n, options, phrases)), forms
+    return _from_texts(text, options, phrases), []
 
 
 def _hidden(text: str) -> str:
     return re.sub(r"\d", lambda digit: chr(_FIRST_RUNE + int(digit[0])), unicodedata.normalize("NFKC", text))
 
 
-def _from_letters(text: str, n: int, options: Sequence[str]) -> str:
+def _from_letters(text: str, n: int, options: Sequence[str], phrases: ReplyPhrases) -> str:
     """Every letter is held to what tells "A" from the article, and "I" from the pronoun, so all are read alike."""
-    text = unicodedata.normalize("NFKC", text)
+    text = _Q_AND_A.sub("Answer:", unicodedata.normalize("NFKC", text))
 
     def capitalized(match: re.Match[str]) -> str:
         is_alone = match.start() or len(text) <= len(match[0]) + 2 or text[match.end()] == ")"
@@ -56,7 +59,7 @@ def _from_letters(text: str, n: int, options: Sequence[str]) -> str:
         return match[0][: -len(match[1])] + match[1].upper() if is_label else match[0]
 
     text = _SMALL_LETTERS.sub(capitalized, text)
-    hidden, parts, end = _hidden(text), [], 0
+    hidden, parts, end = _hidden(text), list[str](), 0
     for match in _CAPITALS.finditer(text):
         label, before, after = (
             label_of(match[0]),
@@ -70,8 +73,8 @@ def _from_letters(text: str, n: int, options: Sequence[str]) -> str:
         if (
             has_its_text
             or is_in_a_series
-            or phrases.LABEL_WORD_BEFORE.search(before.lower())
-            or not phrases.GOES_ON.match(after)
+            or phrases.label_word_before.search(before.lower())
+            or not phrases.goes_on.match(after)
         ):
             is_marked = has_its_text and after[0] == " "
             parts += [hidden[end : match.start()], f"{label}." if is_marked else str(label)]
@@ -83,7 +86,7 @@ def _comparable(text: str) -> str:
     return reply_text.plain(_hidden(re.sub(r"(?<=\w)\\?_(?=\w)", " ", text)))
 
 
-def _from_texts(text: str, options: Sequence[str]) -> str:
+def _from_texts(text: str, options: Sequence[str], phrases: ReplyPhrases) -> str:
     """The longest text wins where one option's holds another's. Two that differ only in case or marks name neither."""
     text, labels = _comparable(text), dict[str, int]()
     for label, option in enumerate(options, 1):
@@ -95,12 +98,12 @@ def _from_texts(text: str, options: Sequence[str]) -> str:
     joined = "a-zà-ɏа-яᚠ-ᚩ"
     forms = "|".join(map(re.escape, sorted(labels, key=len, reverse=True)))
     pattern = (
-        rf"([\"'“‘«「])?(?<![{joined}])(?<![ᚠ-ᚩ][.,/])(?<![ (]-)(?<!^-)({forms})(?![{joined}]|[.,/][ᚠ-ᚩ])"
+        rf"([\"'“‘«「])?(?<![{joined}])(?<![ᚠ-ᚩ][.,/])(?<![ (]-)(?<!^-)({forms})(?![{joined}#+]|-(?!\S)|[.,/][ᚠ-ᚩ])"
         rf"(?(1)[.,]?[\"'”’»」]?)"
     )
 
     def numbered(match: re.Match[str]) -> str:
-        is_whole = match[1] or " " in match[2] or not phrases.GOES_ON.match(text, match.end())
+        is_whole = match[1] or " " in match[2] or not phrases.goes_on.match(text, match.end())
         return f"#{labels[match[2]]}" if is_whole else match[0]
 
     return re.sub(pattern, numbered, text)

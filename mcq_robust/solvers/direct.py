@@ -13,7 +13,9 @@ _MOST_THOUGHTS = 100
 async def one_call(style: str, task: Task, ask: Ask) -> Outcome:
     stated = ReplyForm(("{thoughts}\n" if style == "cot" else "") + "Final answer: {answer}")
     reply = await ask(task.request(style, step=style, form=None if task.shape.has_options else stated))
-    read = read_reply(reply, task.dataset, task.trial.options, task.trial.labels, task.condition.answer_by)
+    read = read_reply(
+        reply, task.dataset, task.trial.options, task.trial.labels, task.condition.answer_by, task.prompts
+    )
     trace = _thoughts(reply.text) if style == "cot" else ()
     answer = read.answer if task.shape.reply == "answer" else ""
     return Outcome(read.status, read.chosen, answer, (Step(reply.call, read.status, read.chosen),), trace, reparse=True)

@@ -5,21 +5,9 @@ from typing import NamedTuple
 
 from mcq_robust.core.calls import Reply
 from mcq_robust.core.types import Status
-from mcq_robust.language.refusals import is_refusal
+from mcq_robust.language.replies import ReplyPhrases, reply_phrases
 from mcq_robust.solvers.reply_text import without_reasoning
 
-_MARKER = re.compile(
-    r"(?:(?:final answer|respuesta final|최종 ?정?답변?|最终答案)|(?<![\w])(?:answer|respuesta|정답|답"
-    r"|答案))[*_ ]*[:：]"
-    r"|(?:final answer|the answer) is:?|la respuesta(?: final)? es:?|정답은|答案是|^####(?= *[-–−$\d][^a-z\n]*$)"
-    r"|^[#*_ ]*(?:(?:final )?answer|respuesta(?: final)?|최종 ?정?답변?|정답|(?:最终)?答案)[*_ ]*$",
-    re.IGNORECASE | re.MULTILINE,
-)
-_OPENING = re.compile(
-    r"(?:^|[\n.!?,:;。])[\W_]*(?:(?:so|thus|then|therefore|hence|actually|and|but|the|my|our|así que|por tanto|따라서"
-    r"|그래서|所以|因此)\W*)*$",
-    re.IGNORECASE,
-)
 _LONGEST_BARE_ANSWER = 200
 
 
@@ -38,20 +26,21 @@ def read_text(reply: Reply) -> ReadAnswer:
     return ReadAnswer("answered", visible.strip()) if visible.strip() else ReadAnswer("empty")
 
 
-def read_answer(reply: Reply) -> ReadAnswer:
+def read_answer(reply: Reply, phrases: ReplyPhrases | None = None) -> ReadAnswer:
     """The last marked answer or box; or else a short reply as it stands. A long one with neither has no answer."""
     status, text = read_text(reply)
     if status != "answered":
         return ReadAnswer(status)
-    markers = list(_MARKER.finditer(text))
+    phrases = phrases or reply_phrases()
+    markers = list(phrases.free_marker.finditer(text))
     # "I hope the answer is clear" only mentions it.
     markers = [
-        each for each in markers if each[0][-1] in ":：" or _OPENING.search(text[: each.start()][-200:])
+        each for each in markers if each[0][-1] in ":：" or phrases.sentence_opening.search(text[: each.start()][-200:])
     ] or markers
     after = text[markers[-1].end() :] if markers else text
     if answer := _boxed(after) or (_first_line(after) if markers else "") or _boxed(text):
         return ReadAnswer("answered", answer)
-    if is_refusal(text):
+    if phrases.is_refusal(text):
         return ReadAnswer("refused")
     is_bare = not markers and len(text) <= _LONGEST_BARE_ANSWER and "\n" not in text
     return ReadAnswer("answered", _first_line(text)) if is_bare and _first_line(text) else ReadAnswer("unparsed")

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from mcq_robust.composer.prompt import Task
 from mcq_robust.core.calls import Ask, Reply, ReplyForm
 from mcq_robust.core.types import Outcome, Step, Thought
-from mcq_robust.language.refusals import is_refusal
+from mcq_robust.language.replies import reply_phrases
 from mcq_robust.solvers.free_answer import read_text
 from mcq_robust.solvers.reading import read_reply
 from mcq_robust.solvers.tools import Passages, calculate
@@ -54,13 +54,20 @@ async def react(limit: int, task: Task, ask: Ask) -> Outcome:
         # A model that runs on past its step can hit the output limit with the step itself whole.
         status, text = read_text(replace(reply, stop="finished") if reply.stop == "truncated" else reply)
         thought, tool, argument = first_step(text) if status == "answered" else ("", "", "")
-        if not tool and (status != "answered" or reply.stop == "truncated" or is_refusal(text)):
+        if not tool and (
+            status != "answered" or reply.stop == "truncated" or reply_phrases(task.prompts.phrases).is_refusal(text)
+        ):
             status = reply.stop if reply.stop != "finished" else "refused" if status == "answered" else status
             return Outcome(status, steps=(*steps, Step(reply.call, status)), trace=tuple(trace))
         action = f"{tool.capitalize()}[{argument}]" if tool else ""
         if tool == "finish":
             read = read_reply(
-                Reply(argument), task.dataset, task.trial.options, task.trial.labels, task.condition.answer_by
+                Reply(argument),
+                task.dataset,
+                task.trial.options,
+                task.trial.labels,
+                task.condition.answer_by,
+                task.prompts,
             )
             steps.append(Step(reply.call, read.status, read.chosen))
             return Outcome(read.status, read.chosen, read.answer, tuple(steps), (*trace, Thought(thought, action)))

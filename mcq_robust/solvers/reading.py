@@ -5,8 +5,10 @@ from typing import NamedTuple
 
 from mcq_robust.composer.shapes import SHAPES
 from mcq_robust.core.calls import Reply
+from mcq_robust.core.design import Prompts
 from mcq_robust.core.labels import AnswerBy
 from mcq_robust.core.types import Dataset, Status
+from mcq_robust.language.replies import reply_phrases
 from mcq_robust.solvers.choice import read_choice
 from mcq_robust.solvers.free_answer import read_answer, read_text
 
@@ -21,12 +23,12 @@ class Read(NamedTuple):
 
 
 def read_reply(
-    reply: Reply, dataset: Dataset, options: Sequence[int], labels: Sequence[int], answer_by: AnswerBy
+    reply: Reply, dataset: Dataset, options: Sequence[int], labels: Sequence[int], answer_by: AnswerBy, prompts: Prompts
 ) -> Read:
-    shape = SHAPES[dataset.shape]
+    shape, phrases = SHAPES[dataset.shape], reply_phrases(prompts.phrases)
     if shape.has_options:
         texts = list(map(dataset.texts.__getitem__, options))
-        read = read_choice(reply, texts, labels, seeks_error=shape.seeks_error, answer_by=answer_by)
+        read = read_choice(reply, texts, labels, seeks_error=shape.seeks_error, answer_by=answer_by, phrases=phrases)
         return Read(read.status, read.position, rule=read.rule, is_plain=read.is_plain)
-    status, answer = read_text(reply) if shape.reply == "text" else read_answer(reply)
+    status, answer = read_text(reply) if shape.reply == "text" else read_answer(reply, phrases)
     return Read(status, answer=answer)

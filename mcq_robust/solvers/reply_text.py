@@ -4,6 +4,7 @@ import re
 import unicodedata
 
 from mcq_robust.language import number_words as words
+from mcq_robust.language.folders import BUILT_IN_LANGUAGES
 
 _THINK = r"(?:\w+:)?(?:think|thinking|thought|reasoning|analysis|scratchpad)"
 _THINKING_ENDS = re.compile(
@@ -19,7 +20,6 @@ _THINKING_STARTS = re.compile(
 
 _NOUN = r"sentence|option|choice|line|item|number|oración|opción|frase|número|línea"
 _CIRCLED = re.compile("[①-⑳㉑-㉟㊱-㊿⓫-⓴❶-❿➀-➉⑴-⒇]")
-_SIMPLIFIED = str.maketrans("為選錯誤項號題應該寫確對沒問編結論個話", "为选错误项号题应该写确对没问编结论个话")
 _MARKUP = (
     (r"[\u200b-\u200f\u2060\ufeff\ufe0f\u20e3]|~~[^~\n]{1,300}~~|```\w*|(?<=\[)\[|\](?=\])", ""),
     (r"<\|[^|<>\n]{1,40}\|>|</?s>|<end_of_turn>|\[\|endofturn\|\]", " "),
@@ -58,7 +58,7 @@ _WORD_LABELS = (
 )
 _WORD_PATTERNS = [(re.compile(pattern, re.MULTILINE), table) for pattern, table in _WORD_LABELS]
 _NUMBERED = re.compile(
-    r"\b(\d+)(?:st|nd|rd|th|\.?[ªº])(?: (?:sentence|option|one|oración|opción|frase))?|\bn(?:\.?\s?[º°]|o\.) ?(?=\d)"
+    r"\b(\d+)(?:st|nd|rd|th|\.?[ªº])(?: (?:sentence|option|one|oración|opción|frase))?|\bn(?:\.?\s?[º°]|o\.)\s?(?=\d)"
 )
 _LAST = re.compile(
     r"\b(?:last (?:sentence|option)|última (?:oración|opción|frase))\b|마지막 (?:문장|선택지)|最后一[句项]"
@@ -76,14 +76,15 @@ def without_reasoning(reply: str) -> str | None:
 
 
 def plain(text: str) -> str:
-    """Lower case with no markup. A box or an answer tag becomes the words "answer:"."""
+    """Lower case with no markup, and digits of any script as 0 to 9. A box or a tag becomes "answer:"."""
     text = re.sub(
         rf"(?m)^({_CIRCLED.pattern}) (?=\w)(?!번)", lambda match: f"{unicodedata.numeric(match[1]):.0f}. ", text
     )
     text = _CIRCLED.sub(lambda match: f" #{unicodedata.numeric(match[0]):.0f} ", text)
     text = _NUMBERED.sub(lambda match: f"#{match[1] or ''}", text.lower())
-    text = unicodedata.normalize("NFKC", text).lower().translate(_SIMPLIFIED)
-    text = re.sub(r"(?<=[a-z])’(?=[a-z])", "'", text)
+    text = re.sub(r"(?<![a-zà-ɏ])’|’(?![a-zà-ɏ])", "\uf8f0", text)  # a closing quote is no apostrophe
+    text = BUILT_IN_LANGUAGES.folded(text).replace("\uf8f0", "’")
+    text = re.sub(r"[^\D0-9]", lambda digit: str(int(digit[0])), text)
     for pattern, replacement in _MARKUP_PATTERNS:
         text = pattern.sub(replacement, text)
     return text.strip()

@@ -50,7 +50,7 @@ async def _ask(task: Task, ask: Ask, name: str, options: Sequence[int]) -> Step:
     order = shuffled(options, *key, "order")
     labels = shuffled(range(1, len(order) + 1), *key, "labels") if task.trial.labels else []
     reply = await ask(task.request("direct", step=name, options=order, labels=labels))
-    read = read_reply(reply, task.dataset, order, labels, task.condition.answer_by)
+    read = read_reply(reply, task.dataset, order, labels, task.condition.answer_by, task.prompts)
     return Step(reply.call, read.status, read.chosen, tuple(order), tuple(labels))
 
 

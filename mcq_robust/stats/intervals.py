@@ -1,6 +1,7 @@
 """Intervals that cluster by item, since an item shown twice is not two independent trials."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -83,6 +84,35 @@ def mean_p_value(sample: ArrayLike, clusters: ArrayLike) -> float:
         return 1.0
     error, freedom = _standard_error(values, clusters, 1.0)
     return float(2 * special.stdtr(freedom, -abs(values.mean()) / error)) if freedom else 1.0
+
+
+def mean_of_means(strata: Sequence[tuple[ArrayLike, ArrayLike]]) -> tuple[Estimate, float]:
+    """Of paired differences and their clusters, with each stratum weighing the same; and the p-value of a zero mean.
+
+    The degrees of freedom are Satterthwaite's.
+    """
+    samples = [(np.asarray(sample, dtype=float), clusters) for sample, clusters in strata]
+    if len(samples) == 1:
+        return mean(*samples[0]), mean_p_value(*samples[0])
+    value = float(np.mean([sample.mean() for sample, _ in samples]))
+    errors = [_standard_error(sample, clusters, 1.0) for sample, clusters in samples]
+    if any(freedom < 1 for _, freedom in errors):
+        return Estimate(value, -1.0, 1.0), 1.0
+    variance = sum(error**2 for error, _ in errors)
+    freedom = variance**2 / sum(error**4 / own for error, own in errors)
+    error = math.sqrt(variance) / len(samples)
+    half = float(special.stdtrit(freedom, 0.975)) * error
+    p_value = 2 * float(special.stdtr(freedom, -abs(value) / error))
+    return Estimate(value, max(-1.0, value - half), min(1.0, value + half)), p_value
+
+
+def average(estimates: Sequence[Estimate]) -> Estimate:
+    """Of independent estimates, from their own intervals (Zou and Donner 2008)."""
+    if len(estimates) == 1:
+        return estimates[0]
+    values, lows, highs = np.array([(each.value, each.low, each.high) for each in estimates], dtype=float).T
+    value, below, above = values.mean(), math.hypot(*values - lows), math.hypot(*highs - values)
+    return Estimate(float(value), float(value - below / len(values)), float(value + above / len(values)))
 
 
 def upper_bound(count: int, size: int) -> float:

@@ -1,4 +1,4 @@
-"""The public functions. Each works in a notebook, where an event loop is already running."""
+"""The public functions that call models. Each works in a notebook, where an event loop is already running."""
 
 import dataclasses
 import os
@@ -9,23 +9,25 @@ from typing import Any
 import pandas as pd
 
 from mcq_robust.core.errors import InputError, log
-from mcq_robust.core.experiment import Source
-from mcq_robust.report.bill import bill_lines
-from mcq_robust.run.forecast import Forecast
-from mcq_robust.run.journal import Journal
-from mcq_robust.study import logs, reporting, running
-from mcq_robust.study.options import picked, study_of
+from mcq_robust.reports.bill import bill_lines
+from mcq_robust.runs.forecast import Forecast
+from mcq_robust.study import reporting, running
+from mcq_robust.study.options import CONTROLS, Options, check_names, study_of, study_of_file
 from mcq_robust.study.result import Result
 
 PathLike = str | os.PathLike[str]
 ModelLike = str | Mapping[str, Any] | Callable[[str], Any]
+Data = PathLike | pd.DataFrame | Sequence[PathLike | pd.DataFrame] | Mapping[str, PathLike | pd.DataFrame]
+"""One dataset, several, or a mapping from labels to them."""
+
+_OF_THE_CALLER = ("yes", "dry_run", "junit", "markdown")
 
 
 def scale(
     n: int | Sequence[int] = (4, 10, 50, 100),
     *,
     model: ModelLike | Sequence[ModelLike] = (),
-    dataset: PathLike = "ko-spelling",
+    dataset: Data = "ko-spelling",
     pool: PathLike | None = None,
     lang: str | None = None,
     env: str | Sequence[str] = (),
@@ -46,15 +48,53 @@ def scale(
     a reply. Every other flag is an argument too, such as `answer_by`, `system` or `temperature`. Raises InputError
     for bad input, and Stopped when work is left.
     """
-    if not isinstance(dataset, str | os.PathLike):
-        raise InputError("dataset must be a bundled dataset's name or a path. Save a DataFrame as CSV first.")
     options |= {"n": n, "model": model if isinstance(model, str | Mapping) or callable(model) else list(model)}
     options |= {"dataset": dataset, "pool": pool, "lang": lang, "env": env, "trials": trials, "solver": solver}
     options |= {"seed": seed, "base_url": base_url, "concurrency": concurrency, "out": out}
-    study = study_of("scale", options | {"max_calls": max_calls, "max_cost": max_cost})
-    if study.controls.functions and out is None:
+    return _measure("scale", options | {"max_calls": max_calls, "max_cost": max_cost, "yes": yes})
+
+
+def pad(n: int | Sequence[int] = 100, **options: Any) -> Result:
+    """Runs `mcq-robust pad`. The arguments are as for `scale`, with `filler`, `side`, `pad_tokens` and so on."""
+    return _measure("pad", options | {"n": n})
+
+
+def check(n: int | Sequence[int] = 100, *, max_trials: int | None = None, **options: Any) -> Result:
+    """Runs `mcq-robust check`. A gate that fails raises nothing: see the result's `passed`."""
+    return _measure("check", {"n": n, "trials": max_trials} | options)
+
+
+def perturb(dataset: Data, **options: Any) -> Result:
+    """Runs `mcq-robust perturb` on a file or a DataFrame of queries. See the result's `passed`."""
+    return _measure("perturb", options | {"dataset": dataset})
+
+
+def gap_run(dataset: Data | None = None, **options: Any) -> Result:
+    """Runs `mcq-robust gap run`."""
+    return _measure("gap run", options | {"dataset": dataset})
+
+
+def run(file: PathLike, **options: Any) -> Result:
+    """Runs an experiment file, as `mcq-robust run` does."""
+    check_names("run", options, (*CONTROLS, *_OF_THE_CALLER, "out"))
+    return _carry_out(study_of_file(Path(file), options), options)
+
+
+def _measure(command: str, options: Options) -> Result:
+    study = study_of(command, {name: value for name, value in options.items() if name not in _OF_THE_CALLER})
+    if study.controls.functions and study.out is None:
         study = dataclasses.replace(study, out=running.unused_folder(study.folder))
-    return Result(reporting.finish(study, approval(yes)), study.folder)
+    return _carry_out(study, options)
+
+
+def _carry_out(study: running.Study, options: Options) -> Result:
+    if options.get("dry_run"):
+        return Result(running.dry_run(study), None)
+    findings, _ = reporting.finish(study, approval(options.get("yes", False)))
+    from mcq_robust.reports.files import copy_for_ci
+
+    copy_for_ci(study.folder, options)
+    return Result(findings, study.folder)
 
 
 def approval(yes: bool) -> Callable[[Forecast, bool], None]:
@@ -64,29 +104,3 @@ def approval(yes: bool) -> Callable[[Forecast, bool], None]:
             raise InputError("This run may cost more than $5. Pass yes=True, or max_cost.")
 
     return approve
-
-
-def diagnose(frame: pd.DataFrame | PathLike, *, answer_base: int | None = None, out: PathLike | None = None) -> Result:
-    """The position diagnostics of another harness's results: a DataFrame or a file of `model, item, n, gold, chosen`.
-
-    A report is written only if `out` is given.
-    """
-    source = picked({"answer_base": answer_base}, Source)
-    inputs = [] if isinstance(frame, pd.DataFrame) else [Path(frame)]
-    findings = (
-        logs.diagnose_frame(frame, source) if isinstance(frame, pd.DataFrame) else logs.diagnose_file(inputs[0], source)
-    )
-    if out is None:
-        return Result(findings, None)
-    from mcq_robust.report import files, sections
-
-    folder = logs.report_folder(findings, Path(out), *inputs)
-    files.write_report(folder, findings, sections.sections_of(findings))
-    return Result(findings, folder)
-
-
-def load_run(path: PathLike) -> Result:
-    """Opens a run folder and reads its replies again. It makes no calls, needs no key and writes nothing."""
-    folder = logs.run_folder(Path(path))
-    with Journal(folder) as journal:
-        return Result(reporting.findings_of(journal)[0], folder)

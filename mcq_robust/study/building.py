@@ -1,4 +1,4 @@
-"""Builds a dataset's folder from its candidates, and audits any dataset."""
+"""Builds a dataset's folder from its candidates."""
 
 import json
 from collections.abc import Callable, Iterator, Sequence
@@ -7,25 +7,23 @@ from pathlib import Path
 
 import pandas as pd
 
-from mcq_robust.builder import audit, card, checking, model_checker
+from mcq_robust.builder import card, checking, model_checker
 from mcq_robust.builder.agreement import TOO_FEW, Rule, Ruling, decide
 from mcq_robust.builder.candidates import Candidates
-from mcq_robust.builder.checking import Ballot, Checker
-from mcq_robust.composer.datasets import assemble, load_dataset
+from mcq_robust.builder.checking import Ballot
+from mcq_robust.composer.datasets import assemble
 from mcq_robust.core.errors import InputError, log
-from mcq_robust.core.experiment import Source
 from mcq_robust.core.hashing import digest, shuffled
-from mcq_robust.core.types import Dataset, Item, Trial
+from mcq_robust.core.types import Item
 from mcq_robust.diagnostics.signature import signature
 from mcq_robust.language.difficulty import difficulty_scores, quartile_levels, weights_of
 from mcq_robust.readers import verdicts
 from mcq_robust.readers.items import ItemsRead
-from mcq_robust.report import exports
-from mcq_robust.report.datasets import CARD_MARK, card_markdown
-from mcq_robust.report.files import write_file
-from mcq_robust.run.journal import Journal
-from mcq_robust.run.table import RunTable, load_table
-from mcq_robust.study import logs, running
+from mcq_robust.reports import exports
+from mcq_robust.reports.datasets import CARD_MARK, card_markdown
+from mcq_robust.reports.files import write_file
+from mcq_robust.runs.table import RunTable
+from mcq_robust.study import running
 from mcq_robust.study.options import Options, study_of
 
 FILES = ("pairs.jsonl", "pool.txt", "dropped.jsonl", "README.md")
@@ -140,49 +138,3 @@ def build(
 def _vote_fields(row: Ruling) -> dict[str, object]:
     injected = {"injected": True} if row.is_injected else {}
     return {"checked_as": row.checked_as, "strict": row.strict, "votes": row.votes, **injected}
-
-
-def audit_dataset(
-    source: Source, runs: Sequence[Path], checkers: Sequence[str], plugin_dirs: Sequence[str]
-) -> audit.Audit:
-    notes: list[str] = []
-    dataset = load_dataset(source, 0, notes.append)
-    ballots, sentences = [], audit.clean_sentences(dataset)
-    for name in (checkers or checking.default_checkers(dataset.lang)) if sentences else ():
-        try:
-            ballots.append(Checker(name, dataset.lang, plugin_dirs).ballot(sentences))
-        except InputError as error:
-            if checkers:
-                raise
-            notes.append(f"{name} was not used. {error}")
-    return audit.Audit(
-        dataset=dataset.name,
-        items=len(dataset.items),
-        checkers=[ballot.name for ballot in ballots],
-        duplicates=sorted(audit.duplicates(dataset), key=lambda problem: problem.text),
-        second_errors=list(audit.second_errors(dataset, ballots)),
-        imbalances=list(audit.imbalances(dataset)),
-        shortcuts=list(audit.shortcuts(dataset)),
-        suspects=audit.suspects(error for run in dict.fromkeys(runs) for error in _wrong_answers(run, dataset, notes)),
-        notes=notes,
-    )
-
-
-def _wrong_answers(run: Path, dataset: Dataset, notes: list[str]) -> Iterator[tuple[Dataset, Trial, int]]:
-    with Journal(logs.run_folder(run)) as journal:
-        table = load_table(journal)
-        design, trials = table.design, table.trials
-        own = {
-            name: each
-            for name, each in table.materials.datasets.items()
-            if not set(each.texts).isdisjoint(dataset.texts)
-        }
-        if not own:
-            raise InputError(f"{run} is not a run on {dataset.name}: none of its options is in it.")
-        if simulated := [model.label for model in design.models if model.simulated]:
-            notes.append(f"{run}: the picks of {', '.join(simulated)} are simulated, and were left out.")
-        wrong = trials[(trials.chosen > 0) & (trials.chosen != trials.gold)]
-        for index, number, chosen in wrong[["cell", "trial", "chosen"]].to_numpy().tolist():
-            cell = design.cells[index]
-            if cell.dataset in own and cell.model not in simulated:
-                yield own[cell.dataset], journal.record(cell, number).trial, chosen

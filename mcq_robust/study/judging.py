@@ -6,9 +6,10 @@ from pathlib import Path
 from mcq_robust.core.errors import InputError
 from mcq_robust.core.hashing import digest
 from mcq_robust.diagnostics.stability import Judging
-from mcq_robust.language import refusals
-from mcq_robust.perturb.similarity import LEXICAL, Similarity, similarity_named
-from mcq_robust.run.journal import Journal
+from mcq_robust.language.replies import reply_phrases
+from mcq_robust.perturbations.similarity import LEXICAL, Similarity, similarity_named
+from mcq_robust.runs.journal import Journal
+from mcq_robust.runs.materials import Materials
 from mcq_robust.study import experiment_file
 
 Score = Callable[[Sequence[str], Sequence[str]], list[float]]
@@ -21,13 +22,15 @@ def judging_of(journal: Journal, live: Judging | None = None) -> Judging:
         return Judging()
     folder, judged = journal.folder or Path(), design.judged
     reference = experiment_file.moved_function(design.experiment.stability.similarity, folder, Path())
+    prompts = Materials(design, journal.snapshot).prompts(next(iter(design.cells[0].prompts.values())))
+    is_refusal: Callable[[str], bool] = reply_phrases(prompts.phrases).is_refusal
     if judged is None:  # built in; or of format 1, which kept no scores
-        return live or Judging(similarity_named(reference))
+        return Judging(live.similarity if live else similarity_named(reference), is_refusal)
 
     def scorer(name: str, own: Score | None) -> Score:
         return _storing(journal, name, own) if own else _stored(journal, name)
 
-    similarity, is_refusal = LEXICAL, refusals.is_refusal
+    similarity = LEXICAL
     if judged.similarity:
         scores = scorer(f"{judged.similarity}#{judged.version}", live.similarity.scores if live else None)
         similarity = Similarity(judged.similarity, scores, judged.version)

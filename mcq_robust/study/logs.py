@@ -1,21 +1,27 @@
 """Jobs that make no calls: another harness's log, and stored runs."""
 
-from collections.abc import Iterator
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
+from mcq_robust.core.calls import Reply
 from mcq_robust.core.errors import InputError
 from mcq_robust.core.experiment import GapAnalysis, Source
 from mcq_robust.core.hashing import digest
+from mcq_robust.core.labels import AnswerBy
 from mcq_robust.diagnostics import log_findings, pairing, run_findings
-from mcq_robust.diagnostics.comparison import Side
+from mcq_robust.diagnostics.across_runs import rank_runs
+from mcq_robust.diagnostics.comparison import Side, compare_runs
 from mcq_robust.diagnostics.equivalence import Grader
 from mcq_robust.diagnostics.findings import Findings
 from mcq_robust.readers import agent_log, choice_log
-from mcq_robust.readers.table import Row, read_rows
-from mcq_robust.run import database, journal
-from mcq_robust.run.table import RunTable, load_table
+from mcq_robust.readers.harnesses.finding import harness_logs, read_harness_logs
+from mcq_robust.readers.table import frame_rows, read_rows
+from mcq_robust.runs import database, journal
+from mcq_robust.runs.table import RunTable, load_table
+from mcq_robust.solvers.choice import read_choice
 from mcq_robust.study.judging import judging_of
 
 
@@ -29,21 +35,26 @@ def diagnose_file(path: Path, source: Source) -> Findings:
         table, trials = _stored_trials(path)
         return log_findings.findings_of_stored_run(table, trials)
     path = path / "trials.csv" if (path / "trials.csv").is_file() else path
+    if files := harness_logs(path):
+        return log_findings.findings_of_choice_log(read_harness_logs(files, _parse))
     rows = read_rows(path, choice_log.log_columns(source.columns), source.encoding)
-    return log_findings.findings_of_choice_log(choice_log.read_choice_log(rows, source.answer_base))
+    return log_findings.findings_of_choice_log(choice_log.read_choice_log(rows, _base(source)))
+
+
+def _parse(reply: str, options: Sequence[str], answer_by: AnswerBy, seeks_error: bool) -> tuple[str, int]:
+    read = read_choice(Reply(reply), options, (), seeks_error=seeks_error, answer_by=answer_by)
+    return read.status, read.position
 
 
 def diagnose_frame(frame: pd.DataFrame, source: Source) -> Findings:
-    columns, header = choice_log.log_columns(source.columns), tuple(map(str, frame.columns))
-    names = columns.rename(header, "The frame")
-    if not columns.fits(names):
-        raise columns.mismatch("The frame", header)
+    rows = frame_rows(frame, "The frame", choice_log.log_columns(source.columns))
+    return log_findings.findings_of_choice_log(choice_log.read_choice_log(rows, _base(source)))
 
-    def rows() -> Iterator[Row]:
-        for number, values in enumerate(frame.astype(object).where(frame.notna(), None).to_numpy().tolist()):
-            yield Row("The frame", "row", number, dict(zip(names, values, strict=True)))
 
-    return log_findings.findings_of_choice_log(choice_log.read_choice_log(rows(), source.answer_base))
+def _base(source: Source) -> int | None:
+    if source.answer_base == "text":
+        raise InputError("A log's answers are numbers or letters. Give --answer-base 0 or 1.")
+    return source.answer_base
 
 
 def _stored_trials(path: Path) -> tuple[RunTable, pd.DataFrame]:
@@ -58,6 +69,17 @@ def _stored_trials(path: Path) -> tuple[RunTable, pd.DataFrame]:
 def side_of(path: Path, model: str | None) -> Side:
     table, trials = _stored_trials(path)
     return Side(str(path), table, run_findings.observed_cells(table, trials), model)
+
+
+def rank(runs: Sequence[Path]) -> Findings:
+    distinct = {run_folder(run).resolve(): run for run in runs}
+    return rank_runs([side_of(run, None) for run in distinct.values()])
+
+
+def compare(first: Path, second: Path, options: Mapping[str, Any]) -> Findings:
+    sides = side_of(first, options["first_model"]), side_of(second, options["second_model"])
+    is_gate = options["fail_on_regression"] or options["junit"] or options["tolerance"]
+    return compare_runs(*sides, tolerance=options["tolerance"] if is_gate else None, common=options["common"])
 
 
 def analyze_gap(path: Path, source: Source, settings: GapAnalysis) -> Findings:

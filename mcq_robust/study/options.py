@@ -4,7 +4,7 @@ import dataclasses
 import itertools
 import os
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -12,14 +12,15 @@ import msgspec
 from msgspec import Struct
 
 from mcq_robust.core.errors import InputError, unknown
-from mcq_robust.core.experiment import Experiment, Grid, ModelSpec
+from mcq_robust.core.experiment import Experiment, Grid, ModelSpec, Source
 from mcq_robust.core.text import shortened
 from mcq_robust.core.types import Dataset
 from mcq_robust.models.registry import provider_of
-from mcq_robust.run.runner import Controls
-from mcq_robust.study.experiment_file import validated
+from mcq_robust.runs.runner import Controls
+from mcq_robust.study.datasets import Datasets, named_datasets, told_apart
+from mcq_robust.study.experiment_file import read_experiment, validated
 from mcq_robust.study.presets import PRESETS
-from mcq_robust.study.running import Datasets, Study
+from mcq_robust.study.running import Study
 
 S = TypeVar("S", bound=Struct)
 Options = Mapping[str, Any]
@@ -29,7 +30,9 @@ _OF_THE_EXPERIMENT = ("seed", "plugin_dirs", "margin")
 _SHARED = tuple(name for name in ModelSpec.__struct_fields__ if name not in ("name", "label"))
 _ACCESS = ("base_url", "api_key_env", "concurrency", "rpm", "tpm", "timeout", "device")
 """Sampling settings are for the models under test. A generator or a judge shares only the way to the server."""
-_CONTROLS = tuple(field.name for field in dataclasses.fields(Controls) if field.name != "functions")
+CONTROLS = tuple(field.name for field in dataclasses.fields(Controls) if field.name != "functions")
+OF_MODELS = (*_ROLES, *_SHARED, *CONTROLS)
+"""The options that say which models are called, and how."""
 
 
 def _given(options: Options) -> dict[str, Any]:
@@ -58,31 +61,48 @@ def picked(options: Options, kind: type[S]) -> S:
     return validated(_given({name: options[name] for name in kind.__struct_fields__ if name in options}), kind, _flag)
 
 
+def check_names(command: str, options: Options, known: Collection[str]) -> None:
+    if strange := [name for name in options if name not in known]:
+        raise unknown("argument", strange[0], known, place=command)
+
+
 def controls_of(options: Options, functions: Mapping[str, Callable[..., Any]] | None = None) -> Controls:
-    return Controls(**{name: options[name] for name in _CONTROLS if name in options}, functions=functions or {})
+    return Controls(**{name: options[name] for name in CONTROLS if name in options}, functions=functions or {})
 
 
 def study_of(command: str, options: Options, dataset: Dataset | None = None) -> Study:
-    """`dataset` is data that lives in no file, and stands for the one that the options name."""
+    """`dataset` is data that was never a table, and stands for the one that the options name."""
     preset = PRESETS[command]
     tables: list[type[Struct]] = [Grid, *preset.analyses.values()]
-    known = {*_ROLES, *_OF_THE_EXPERIMENT, *_SHARED, *_CONTROLS, *preset.own, "out"}
+    known = {*_ROLES, *_OF_THE_EXPERIMENT, *_SHARED, *CONTROLS, *preset.own, "out"}
     known.update(*(table.__struct_fields__ for table in tables))
-    if strange := [name for name in options if name not in known]:
-        raise unknown("argument", strange[0], known, place=command)
-    options = {**preset.defaults, **_given(options)}
+    check_names(command, options, known)
+    named = options.get("dataset")
+    options = {**preset.defaults, **_given({**options, "dataset": None})}
     settings = {name: options[name] for name in _OF_THE_EXPERIMENT if name in options}
-    datasets, grid = Datasets(validated(settings, Experiment, _flag).seed), picked(options, Grid)
+    general = validated(settings, Experiment, _flag)
+    datasets = Datasets(general.seed, general.plugin_dirs)
+    own = [picked({**options, **each}, Grid) for each in named_datasets(named, datasets.frames) or preset.datasets]
     if dataset:
-        datasets.put(grid, dataset)
-    grids = preset.grids(grid, datasets.of, options)
-    if "model" not in options and not options.setdefault("model", preset.models(datasets.of(grids[0]))):
+        datasets.put(own[0], dataset)
+    if len(own) > 1 and own[0].pool:
+        raise InputError("--pool belongs to one dataset. Give each its own in an experiment file.")
+    grids = [each for grid in told_apart(own, datasets) for each in preset.grids(grid, datasets.of, options)]
+    if "model" not in options and not options.setdefault("model", preset.models(list(map(datasets.of, grids)))):
         raise InputError(f"{command} needs a model. Give one with --model, such as --model py/bot.py:answer.")
     functions: dict[str, Callable[..., Any]] = {}
     settings |= {name: msgspec.to_builtins(picked(options, kind)) for name, kind in preset.analyses.items()}
-    settings |= _model_tables(options, functions) | {"grids": msgspec.to_builtins(list(grids))}
+    settings |= _model_tables(options, functions) | {"grids": msgspec.to_builtins(grids)}
     out = Path(options["out"]) if "out" in options else None
     return Study(command, validated(settings, Experiment, _flag), datasets, out, controls_of(options, functions))
+
+
+def study_of_file(file: Path, options: Options) -> Study:
+    experiment = read_experiment(file)
+    if options.get("junit") and not (experiment.gate or experiment.stability):
+        raise InputError(f"--junit reports a gate, and {file} has no [gate] or [stability] table.")
+    datasets, out = Datasets(experiment.seed, experiment.plugin_dirs), options.get("out")
+    return Study("run", experiment, datasets, out and Path(out), controls_of(options))
 
 
 def _model_tables(options: Options, functions: dict[str, Callable[..., Any]]) -> dict[str, list[dict[str, Any]]]:
@@ -134,5 +154,13 @@ def _check_reach(options: Options, tables: Sequence[Mapping[str, Any]]) -> None:
 
 
 def of_models(options: Options) -> dict[str, Any]:
-    """The options that say which models are called, and how."""
-    return {name: value for name, value in options.items() if name in (*_ROLES, *_SHARED, *_CONTROLS)}
+    return {name: value for name, value in options.items() if name in OF_MODELS}
+
+
+def one_source(options: Options) -> tuple[Source, Datasets]:
+    """For a command that reads one dataset, and asks no model."""
+    datasets = Datasets(0, list(map(os.fspath, options.get("plugin_dirs", ()))))
+    named = named_datasets(options["dataset"], datasets.frames)
+    if len(named) != 1:
+        raise InputError("Give one dataset.")
+    return picked({**options, **named[0]}, Source), datasets

@@ -10,8 +10,8 @@ from mcq_robust.composer.shapes import SHAPES
 from mcq_robust.core.errors import unknown
 from mcq_robust.core.experiment import NONE, GapAnalysis, Gate, Grid, Stability, TomlTable
 from mcq_robust.core.types import RERUN, SEMANTIC, SURFACE, Dataset
-from mcq_robust.perturb.registry import CHEAPEST, built_in_operators
-from mcq_robust.run.plan import Load
+from mcq_robust.perturbations.registry import CHEAPEST, built_in_operators
+from mcq_robust.runs.plan import Load
 
 STUDY_FILLERS = ("ko-prose", "en-prose", "symbols", "ko-list")
 DEFAULT_BENCHMARKS = ("word-problems", "math-problems", "multi-hop")
@@ -28,14 +28,15 @@ class Preset:
     own: tuple[str, ...] = ()
     """The options that are no key of an experiment file."""
     analyses: Mapping[str, type[TomlTable]] = field(default_factory=dict)
-    models: Callable[[Dataset], Sequence[str]] = lambda dataset: ()
-    """For when none is named."""
+    models: Callable[[Sequence[Dataset]], Sequence[str]] = lambda datasets: ()
+    """For when none is named, as are the datasets."""
+    datasets: Sequence[Mapping[str, str]] = ({},)
 
 
-def _control_and_collapse(dataset: Dataset) -> list[str]:
+def _control_and_collapse(datasets: Sequence[Dataset]) -> list[str]:
     """A real solver as the control, and a simulated one that collapses, so that a newcomer sees both verdicts."""
-    shape = SHAPES[dataset.shape]
-    return [f"baseline/{shape.baseline_by_language.get(dataset.lang, shape.baseline)}", "sim/collapse"]
+    names = (SHAPES[each.shape].baseline_by_language.get(each.lang, SHAPES[each.shape].baseline) for each in datasets)
+    return [*(f"baseline/{name}" for name in dict.fromkeys(names)), "sim/collapse"]
 
 
 def _with_plain(arms: Sequence[str]) -> tuple[str, ...]:
@@ -64,14 +65,12 @@ def _perturb(grid: Grid, _: Load, own: Mapping[str, Any]) -> list[Grid]:
     return [replace(grid, perturb=_with_plain([RERUN, *operators]), sample=grid.sample or SAMPLES[profile])]
 
 
-def _gap(grid: Grid, load: Load, own: Mapping[str, Any]) -> list[Grid]:
+def _gap(grid: Grid, load: Load, _: Mapping[str, Any]) -> list[Grid]:
     """Each item once, so a multiple-choice set is not repeated up to the usual number of trials."""
-    grids = []
-    for name in own.get("benchmarks", DEFAULT_BENCHMARKS):
-        dataset = load(each := replace(grid, dataset=name, perturb=_with_plain([RERUN, *SEMANTIC, *SURFACE])))
-        each = replace(each, trials=min(grid.trials or len(dataset.items), len(dataset.items)))
-        grids.append(each if SHAPES[dataset.shape].has_options else replace(each, n=(), env=(), answer_by=("number",)))
-    return grids
+    dataset = load(grid)
+    trials = min(grid.trials or len(dataset.items), len(dataset.items))
+    grid = replace(grid, perturb=_with_plain([RERUN, *SEMANTIC, *SURFACE]), trials=trials)
+    return [grid if SHAPES[dataset.shape].has_options else replace(grid, n=(), env=(), answer_by=("number",))]
 
 
 PRESETS = {
@@ -83,12 +82,13 @@ PRESETS = {
     "pad": Preset(_pad, {"n": 100, "env": "full", "filler": STUDY_FILLERS}, models=_control_and_collapse),
     "check": Preset(lambda grid, *_: [grid], {"n": 100, "env": "full", "trials": 600}, analyses={"gate": Gate}),
     "perturb": Preset(_perturb, {"queries": True}, ("profile",), {"stability": Stability}),
+    "export": Preset(lambda grid, *_: [grid], {"n": (4, 10, 50, 100)}, models=lambda datasets: ["sim/uniform"]),
     "dataset build": Preset(lambda grid, *_: [grid], {"queries": True}),
     "gap run": Preset(
         _gap,
         {"n": SMALL_N, "env": "full", "solver": ("cot", "react")},
-        ("benchmarks",),
-        {"gap": GapAnalysis},
-        lambda dataset: SIMULATED_AGENTS,
+        analyses={"gap": GapAnalysis},
+        models=lambda datasets: SIMULATED_AGENTS,
+        datasets=[{"dataset": name} for name in DEFAULT_BENCHMARKS],
     ),
 }

@@ -1,6 +1,7 @@
 """From a journal to its findings and its report."""
 
 from collections.abc import Callable
+from pathlib import Path
 
 from mcq_robust.core.errors import Stopped, log
 from mcq_robust.core.text import counted
@@ -8,11 +9,11 @@ from mcq_robust.diagnostics import gate
 from mcq_robust.diagnostics.findings import Findings
 from mcq_robust.diagnostics.run_findings import findings_of_run
 from mcq_robust.diagnostics.stability import Judging
-from mcq_robust.language import refusals
-from mcq_robust.run.forecast import Forecast
-from mcq_robust.run.journal import Journal
-from mcq_robust.run.state import Progress
-from mcq_robust.run.table import RunTable, load_table
+from mcq_robust.language import replies
+from mcq_robust.runs.forecast import Forecast
+from mcq_robust.runs.journal import Journal
+from mcq_robust.runs.state import Progress
+from mcq_robust.runs.table import RunTable, load_table
 from mcq_robust.study import experiment_file
 from mcq_robust.study.judging import judging_of
 from mcq_robust.study.running import Study
@@ -34,13 +35,20 @@ def findings_of(journal: Journal, judging: Judging | None = None) -> tuple[Findi
 
 
 def write_run_report(journal: Journal, findings: Findings, table: RunTable) -> None:
-    from mcq_robust.report import browser, files, sections
+    from mcq_robust.reports import browser, files, sections
 
     assert journal.folder
     files.write_file(journal.folder / experiment_file.FILE, experiment_file.toml_of(table.design.experiment))
     files.write_report(
         journal.folder, findings, sections.sections_of(findings), browser.browse(table, journal, findings)
     )
+
+
+def rebuild(folder: Path) -> Findings:
+    with Journal(folder) as journal:
+        findings, table = findings_of(journal)
+        write_run_report(journal, findings, table)
+    return findings
 
 
 def why_stopped(reason: str | None, findings: Findings) -> str | None:
@@ -56,10 +64,10 @@ def why_stopped(reason: str | None, findings: Findings) -> str | None:
 
 
 def live_judging(study: Study) -> Judging:
-    return Judging(study.similarity, study.is_refusal or refusals.is_refusal)
+    return Judging(study.similarity, study.is_refusal or replies.is_refusal)
 
 
-def finish(study: Study, approve: Callable[[Forecast, bool], None], *, write: bool = True) -> Findings:
+def finish(study: Study, approve: Callable[[Forecast, bool], None], *, write: bool = True) -> tuple[Findings, RunTable]:
     """Runs a study for a Python caller."""
     with study.ready(approve) as (plan, journal, keys):
         reason = study.run(plan, journal, keys, progress := Progress())
@@ -75,4 +83,4 @@ def finish(study: Study, approve: Callable[[Forecast, bool], None], *, write: bo
             log.warning(note)
     if reason := why_stopped(reason, findings):
         raise Stopped(f"{reason} The replies so far are in {study.folder}, and the same call resumes the run.")
-    return findings
+    return findings, table

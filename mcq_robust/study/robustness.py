@@ -13,7 +13,7 @@ from mcq_robust.composer.datasets import assemble
 from mcq_robust.core.errors import InputError, log
 from mcq_robust.core.types import RERUN
 from mcq_robust.diagnostics.findings import Findings
-from mcq_robust.perturb.similarity import similarity_named
+from mcq_robust.perturbations.similarity import similarity_named
 from mcq_robust.readers.items import ItemsRead
 from mcq_robust.readers.queries import query_item
 from mcq_robust.study import reporting
@@ -115,7 +115,7 @@ class RobustnessRunner:
             options |= {"model": self._bot, "concurrency": self._concurrency, "out": self._out or scratch}
             study = study_of("perturb", options, dataset)
             study.own_similarity, study.is_refusal = self._own_similarity, self._is_refusal
-            findings = reporting.finish(study, approval(yes=False), write=self._out is not None)
+            findings, _ = reporting.finish(study, approval(yes=False), write=self._out is not None)
         return _report(findings, [item.question for item in items])
 
 

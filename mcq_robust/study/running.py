@@ -6,7 +6,7 @@ Nothing here waits for pandas or SciPy, so the first call goes out while they lo
 import dataclasses
 import functools
 import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,51 +14,33 @@ from typing import get_args
 
 from msgspec.structs import replace
 
-from mcq_robust.composer.datasets import load_dataset
+from mcq_robust.composer.datasets import tags_of
 from mcq_robust.core.design import Design, Judged, Role
 from mcq_robust.core.errors import InputError, log
-from mcq_robust.core.experiment import Experiment, Source, Stability
+from mcq_robust.core.experiment import Experiment, Grid, Stability
 from mcq_robust.core.hashing import digest
-from mcq_robust.core.keys import content_of
+from mcq_robust.core.keys import content_of, dataset_key
 from mcq_robust.core.plugins import bundled
 from mcq_robust.core.types import Dataset
 from mcq_robust.models.function_identity import ignoring_own_changes, version_of
 from mcq_robust.models.registry import key_of
-from mcq_robust.perturb import embeddings
-from mcq_robust.perturb.similarity import LEXICAL, Similarity, own_similarity, similarity_named
-from mcq_robust.run import database
-from mcq_robust.run.budget import CAUTIOUS_PRICE
-from mcq_robust.run.forecast import Forecast, forecast
-from mcq_robust.run.journal import Journal
-from mcq_robust.run.plan import Plan, make_plan
-from mcq_robust.run.retrying import to_retry
-from mcq_robust.run.runner import Controls, Runner, check_controls
-from mcq_robust.run.state import Progress
+from mcq_robust.perturbations import embeddings
+from mcq_robust.perturbations.similarity import LEXICAL, Similarity, own_similarity, similarity_named
+from mcq_robust.reports.bill import bill_lines, bill_summary
+from mcq_robust.reports.document import Outline, Section
+from mcq_robust.reports.provenance import provenance_line
+from mcq_robust.runs import database
+from mcq_robust.runs.budget import CAUTIOUS_PRICE
+from mcq_robust.runs.forecast import Forecast, forecast
+from mcq_robust.runs.journal import Journal
+from mcq_robust.runs.plan import Plan, make_plan
+from mcq_robust.runs.retrying import to_retry
+from mcq_robust.runs.runner import Controls, Runner, check_controls
+from mcq_robust.runs.state import Progress
 from mcq_robust.study import experiment_file
+from mcq_robust.study.datasets import Datasets
 
 UNASKED_DOLLARS = 5.0
-
-
-class Datasets:
-    """Reads each dataset once, and keeps what there was to say of it."""
-
-    def __init__(self, seed: int) -> None:
-        self._seed = seed
-        self.notes: list[str] = []
-        self._loaded: dict[str, Dataset] = {}
-
-    def of(self, source: Source) -> Dataset:
-        if (key := self._key(source)) not in self._loaded:
-            self._loaded[key] = load_dataset(source, self._seed, self.notes.append)
-        return self._loaded[key]
-
-    def put(self, source: Source, dataset: Dataset) -> None:
-        """For data that lives in no file."""
-        self._loaded[self._key(source)] = dataset
-
-    @staticmethod
-    def _key(source: Source) -> str:
-        return digest([getattr(source, name) for name in Source.__struct_fields__])
 
 
 @dataclass
@@ -94,14 +76,17 @@ class Study:
         items = sorted({digest(list(map(content_of, self.datasets.of(grid).items))) for grid in self.experiment.grids})
         return self.out or Path("runs") / f"{self.command.replace(' ', '-')}-{digest(items, self.experiment.seed)[:8]}"
 
-    def _plan(self, journal: Journal) -> Plan:
+    def plan(self, journal: Journal) -> Plan:
         datasets = self.datasets
         plan = make_plan(self.command, self.experiment, datasets.of, journal, datasets.notes, self.controls.functions)
         check_controls(plan, self.controls)
         _check_analyses(plan.design)
-        if self.experiment.stability:
-            return dataclasses.replace(plan, design=replace(plan.design, judged=self._judged()))
-        return plan
+        _check_breakdowns(self.experiment.grids, plan.materials.datasets.values())
+        names = {key: name for name, key in plan.design.datasets.items()}
+        read = {names[dataset_key(datasets.of(grid))]: datasets.provenance(grid) for grid in self.experiment.grids}
+        provenance = tuple(replace(each, name=name) for name, each in read.items() if each)
+        judged = self._judged() if self.experiment.stability else None
+        return dataclasses.replace(plan, design=replace(plan.design, judged=judged, provenance=provenance))
 
     def _open(self, *, write: bool) -> Journal:
         """A folder is made only once nothing is left that could refuse the run."""
@@ -109,7 +94,7 @@ class Study:
 
     def forecast(self) -> tuple[Forecast, Design]:
         with self._open(write=False) as journal:
-            plan = self._plan(journal)
+            plan = self.plan(journal)
             return forecast(
                 plan, journal, batched=self.controls.batch, with_errors=self.controls.retry_errors
             ), plan.design
@@ -118,7 +103,8 @@ class Study:
     def ready(self, approve: Callable[[Forecast, bool], None]) -> Iterator[tuple[Plan, Journal, dict[str, str | None]]]:
         """`approve` is shown a vendor's likely bill, and whether it needs a yes. It raises to refuse."""
         with self._open(write=True) as found:
-            plan = self._plan(found)
+            plan = self.plan(found)
+            announce(plan.design)
             remote = [each for each in plan.design.responders if each.endpoint]
             keys = {each.fingerprint: key_of(each) for each in remote}
             if any(each.vendor for each in remote):
@@ -148,8 +134,6 @@ class Study:
             return Runner(plan, journal, self.controls, progress, watch).run(keys)
 
     def _warn(self, design: Design, journal: Journal) -> None:
-        for note in design.notes:
-            log.warning(note)
         earlier = journal.design()
         if earlier and {(cell.id, cell.trials) for cell in earlier.cells} != {
             (cell.id, cell.trials) for cell in design.cells
@@ -166,6 +150,25 @@ class Study:
                 f"${CAUTIOUS_PRICE.input:g} and "
                 f"${CAUTIOUS_PRICE.output:g} for a million tokens in and out. Give the real one with --price IN,OUT."
             )
+
+
+def dry_run(study: Study) -> Outline:
+    expected, design = study.forecast()
+    announce(design)
+    lines = ["A sample prompt:", "", expected.sample_prompt, "", *bill_lines(expected), "Nothing was sent."]
+    return Outline(bill_summary(expected, design), Section(["\n".join(lines)]))
+
+
+def announce(design: Design) -> None:
+    """What was read and what is doubtful, before anything is paid for."""
+    for line in (*map(provenance_line, design.provenance), *design.notes):
+        log.warning(line)
+
+
+def _check_breakdowns(grids: Sequence[Grid], datasets: Iterable[Dataset]) -> None:
+    known = {"dataset", "lang", "language"}.union(*(tags_of(dataset) for dataset in datasets))
+    if missing := [name for grid in grids for name in grid.by if name not in known]:
+        raise InputError(f"--by {missing[0]}: no dataset of this run has such a column. `dataset show` lists them.")
 
 
 def _check_analyses(design: Design) -> None:

@@ -68,7 +68,7 @@ def test_verdicts_come_back_through_the_sentence_list(cli, candidates):
     cli(f"dataset build {candidates} --list-sentences daum.csv")
     with open("daum.csv", encoding="utf-8-sig", newline="") as file:
         listed = [row["text"] for row in csv.DictReader(file)]
-    with open("daum.csv", "w", encoding="cp949", newline="") as file:
+    with open("daum.csv", "w", encoding="utf-16", newline="") as file:
         filled = [(text, "오류" if "a apple" in text else "" if "recieve" in text else "OK", "") for text in listed]
         csv.writer(file).writerows([("text", "verdict", "wrong"), *filled])
     assert "exists" in cli(f"dataset build {candidates} --list-sentences daum.csv", code=2).err

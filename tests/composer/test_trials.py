@@ -108,8 +108,8 @@ from mcq_robust.core.experiment import Experiment, Grid, ModelSpec
 from mcq_robust.composer.datasets import assemble
 from mcq_robust.core.types import Item
 from mcq_robust.readers.items import ItemsRead
-from mcq_robust.run.journal import Journal
-from mcq_robust.run.plan import make_plan
+from mcq_robust.runs.journal import Journal
+from mcq_robust.runs.plan import make_plan
 
 words = [hashlib.sha256(bytes([number])).hexdigest()[:12] for number in range(90)]
 for lang in ("ko", "en", "es"):

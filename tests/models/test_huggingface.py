@@ -10,7 +10,7 @@ import pytest
 
 from mcq_robust.core.calls import Message, Request
 from mcq_robust.core.experiment import ModelSpec
-from mcq_robust.run.journal import Journal
+from mcq_robust.runs.journal import Journal
 
 torch = pytest.importorskip("torch", reason="needs the `local` extra")
 transformers = pytest.importorskip("transformers", reason="needs the `local` extra")

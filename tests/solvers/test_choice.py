@@ -229,3 +229,9 @@ def test_the_report_says_when_only_the_plainest_replies_give_another_verdict(cli
     server.answer = lambda call: f"Answer: {by_hash(call)}" + "\n\nAnswer 1 is tempting, but no." * (call.number % 2)
     cell = cli(f"{command} --out other --json").cell
     assert (cell["verdict"], cell["plain_replies"]["differs"]) == ("tracking", False)
+
+
+@pytest.mark.parametrize("text", ["C#", "C++", "C", "A-", "A"])
+def test_options_that_differ_only_in_a_sign_are_told_apart_by_text(text):
+    options = ["C#", "C++", "C", "A-", "A"]
+    assert parse_choice(text, 5, options, answer_by="text") == options.index(text) + 1

@@ -7,8 +7,8 @@ import pytest
 
 import mcq_robust
 from mcq_robust import RobustnessRunner, aggregate_by_segment
+from mcq_robust.composer.datasets import load_dataset
 from mcq_robust.core.experiment import Source
-from mcq_robust.readers.queries import read_queries
 
 QUERIES = [
     "Where is my parcel right now?",
@@ -98,12 +98,21 @@ def test_a_shadow_sample_is_seeded_and_takes_constant_memory(write):
     for size in (2000, 20_000):
         path = write("log.txt", "".join(f"query number {number}\n" for number in range(size)))
         tracemalloc.start()
-        samples.append({item.question for item in read_queries(path, Source(sample=20), 0).items})
+        samples.append(
+            {
+                item.question
+                for item in load_dataset(Source(str(path), queries=True, lang="en", sample=20), 0, print).items
+            }
+        )
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert peaks[1] < peaks[0] + 1_000_000
-    assert samples[1] == {item.question for item in read_queries(path, Source(sample=20), 0).items}
-    assert samples[1] != {item.question for item in read_queries(path, Source(sample=20), 1).items}
+    assert samples[1] == {
+        item.question for item in load_dataset(Source(str(path), queries=True, lang="en", sample=20), 0, print).items
+    }
+    assert samples[1] != {
+        item.question for item in load_dataset(Source(str(path), queries=True, lang="en", sample=20), 1, print).items
+    }
 
 
 def test_on_spelling_items_an_operator_touches_only_the_instruction(cli, server):

@@ -9,6 +9,7 @@ from mcq_robust.core.experiment import GapAnalysis
 from mcq_robust.core.types import SEMANTIC
 from mcq_robust.diagnostics.equivalence import Grader
 from mcq_robust.language.detect import language_of
+from mcq_robust.language.folders import FALLBACK
 from mcq_robust.readers.items import answer_kind
 
 TIMED_OUT = "grader_timeout"
@@ -19,7 +20,8 @@ def graded(variants: pd.DataFrame, settings: GapAnalysis, grader: Grader) -> pd.
     frame = variants.copy()
     for _, rows in frame.groupby("benchmark"):
         frame.loc[rows.index[rows.kind == ""], "kind"] = _kind_of(rows)
-        frame.loc[rows.index[rows.lang == ""], "lang"] = language_of(" ".join(rows.question[:200]))
+        if len(unknown := rows.index[rows.lang == ""]):
+            frame.loc[unknown, "lang"] = language_of(" ".join(rows.question[:200])) or FALLBACK
 
     def compare(firsts: "pd.Series[str]", seconds: "pd.Series[str]", rows: "pd.Series[bool]") -> np.ndarray:
         same = np.full(len(frame), np.nan)

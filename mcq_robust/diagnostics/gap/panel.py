@@ -12,7 +12,7 @@ from mcq_robust.diagnostics.gap import audits, cells, inference
 from mcq_robust.diagnostics.gap.cells import PROXIES, CellDraws, GapCell
 from mcq_robust.diagnostics.gap.grading import TIMED_OUT, graded
 from mcq_robust.diagnostics.gap.mechanisms import Mechanisms, diagnose_mechanisms, with_trace_figures
-from mcq_robust.perturb.severity import severities
+from mcq_robust.perturbations.severity import severities
 from mcq_robust.readers.agent_log import CELL, STATUSES
 from mcq_robust.stats import intervals
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from mcq_robust.core.types import Thought
-from mcq_robust.perturb.severity import word_jaccard
+from mcq_robust.perturbations.severity import word_jaccard
 
 SAME_THOUGHT = 0.4
 PATTERNS = ("consistent", "early_diverge", "cascade", "self_correct", "late_diverge")

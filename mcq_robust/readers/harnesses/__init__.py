@@ -1,0 +1,1 @@
+"""The logs that other harnesses write, read without the harnesses."""

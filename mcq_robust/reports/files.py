@@ -1,0 +1,89 @@
+"""Writes the files that are derived from findings. All can be made again, so each is simply replaced."""
+
+import importlib
+import json
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from mcq_robust.core.errors import InputError, Stopped
+from mcq_robust.diagnostics.findings import Findings
+from mcq_robust.reports import drawing, exports, html, latex
+from mcq_robust.reports.browser import Browser
+from mcq_robust.reports.document import Figure, Section
+
+_MANIFEST = ".derived"
+_NOT_EXPORTED = ["original_steps", "variant_steps", "is_semantic", "is_error"]
+
+
+def write_file(path: Path, content: bytes | str) -> None:
+    """Whole or not at all."""
+    partial = path.with_name(f".{path.name}.partial")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        partial.write_bytes(content.encode() if isinstance(content, str) else content)
+        os.replace(partial, path)
+    except OSError as error:
+        if partial.is_file():
+            partial.unlink()
+        if isinstance(
+            error, PermissionError | NotADirectoryError | IsADirectoryError | FileExistsError | FileNotFoundError
+        ):
+            raise InputError(
+                f"{path} cannot be written ({error.strerror}). Check the path, and close the file if it is open."
+            ) from None
+        raise Stopped(f"{path} cannot be written ({error.strerror}). Free some disk space.") from None
+
+
+def warm_up() -> None:
+    """The first figure takes the longest, whatever it holds."""
+    drawing.rendered(Figure("", "", (1, 1), lambda canvas: drawing.title(canvas.subplots(), "0")))
+    importlib.import_module("fontTools.subset")
+
+
+def write_report(folder: Path, findings: Findings, sections: Sequence[Section], browser: Browser | None = None) -> None:
+    files: dict[str, bytes | str] = {
+        "summary.json": json.dumps(findings.summary(), ensure_ascii=False, indent=1) + "\n"
+    }
+    files |= {
+        f"{name}.csv": exports.csv_bytes(frame.drop(columns=_NOT_EXPORTED, errors="ignore"))
+        for name, frame in findings.frames.items()
+    }
+    images = {}
+    for figure in (figure for section in sections for figure in section.figures):
+        rendered = drawing.rendered(figure)
+        files |= {f"figures/{figure.name}.{kind}": image for kind, image in rendered.items()}
+        images[figure.name] = rendered["svg"]
+    for table in (table for section in sections for table in section.tables if table.name):
+        files |= {
+            f"tables/{table.name}.md": exports.markdown_table(table),
+            f"tables/{table.name}.tex": latex.latex_table(table),
+        }
+    files |= {
+        "summary.md": exports.markdown_summary(findings, sections),
+        "report.html": html.page(findings, sections, images, browser),
+    }
+    if findings.checks:
+        files["junit.xml"] = exports.junit(findings)
+    _remove_stale(folder, set(files))
+    write_file(folder / _MANIFEST, "\n".join(files))
+    for name, content in files.items():
+        write_file(folder / name, content)
+
+
+def copy_for_ci(folder: Path, places: Mapping[str, Any]) -> None:
+    for option, name in (("junit", "junit.xml"), ("markdown", "summary.md")):
+        if places.get(option) and (folder / name).is_file():
+            write_file(Path(places[option]), (folder / name).read_bytes())
+
+
+def _remove_stale(folder: Path, current: set[str]) -> None:
+    """An earlier design's figure would pass for this one's. Only what an earlier report wrote is removed."""
+    manifest = folder / _MANIFEST
+    for name in (
+        set(manifest.read_text(encoding="utf-8", errors="replace").splitlines() if manifest.is_file() else ()) - current
+    ):
+        path = (folder / name).resolve()
+        if path.is_relative_to(folder.resolve()) and path.is_file() and path.suffix != ".sqlite":
+            path.unlink()

@@ -1,0 +1,39 @@
+"""What was read, in words."""
+
+from mcq_robust.core.text import counted
+from mcq_robust.core.types import Provenance
+
+SHAPE_NAMES = {
+    "pair": "errors with corrections",
+    "choices": "questions with choices",
+    "label": "texts with a class label",
+    "free": "questions with free answers",
+    "query": "queries",
+}
+
+
+def provenance_facts(read: Provenance) -> dict[str, str]:
+    languages = ", ".join(
+        code if len(read.languages) == 1 else f"{code} {count:,}" for code, count in read.languages.items()
+    )
+    encodings = ", ".join(f"{name}, as in {line!r}" if line else name for name, line in read.encodings.items())
+    facts = {
+        "Shape": SHAPE_NAMES.get(read.shape, read.shape),
+        "Items": f"{read.items:,} kept of {counted(read.rows, 'row')}"
+        + (f" in {read.files:,} files" if read.files > 1 else ""),
+        "Left out": "; ".join(f"{count:,} {reason}" for reason, count in read.left_out.items()),
+        "Language": f"{languages} ({read.language_from})",
+        "Encoding": encodings,
+        "Columns used": "; ".join(
+            field if field == column else f"{field} from {column}" for field, column in read.used.items()
+        ),
+        "Columns ignored": ", ".join(read.ignored),
+    }
+    return {name: text for name, text in facts.items() if text}
+
+
+def provenance_line(read: Provenance) -> str:
+    """The rows that were left out have notes of their own."""
+    facts = provenance_facts(read)
+    rest = " ".join(f"{name}: {text}." for name, text in facts.items() if name not in ("Shape", "Items", "Left out"))
+    return f"Read {read.name} as {facts['Shape']}, {facts['Items']}. {rest}"

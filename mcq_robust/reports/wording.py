@@ -1,0 +1,89 @@
+"""How figures and cells are named."""
+
+from collections.abc import Iterable
+
+from mcq_robust.core.condition import WAYS_OF_ASKING
+from mcq_robust.core.types import Estimate
+from mcq_robust.diagnostics.findings import Findings
+from mcq_robust.diagnostics.observed import CellKey
+from mcq_robust.reports.document import ABSENT
+from mcq_robust.solvers.registry import BASE_SOLVER
+
+
+def number(value: float | None, form: str = ".2f") -> str:
+    if value is None:
+        return ABSENT
+    text = format(value, form)
+    return text.replace("-", "+" if "+" in form else "") if not float(text) else text
+
+
+def interval(estimate: Estimate, form: str = ".2f", scale: float = 1) -> str:
+    if estimate.value is None or estimate.low is None or estimate.high is None:
+        return ABSENT
+    value, low, high = (number(scale * part, form) for part in (estimate.value, estimate.low, estimate.high))
+    return f"{value} [{low}, {high}]"
+
+
+def band(estimate: Estimate) -> str:
+    return ABSENT if estimate.value is None else f"{number(estimate.low)} to {number(estimate.high)}"
+
+
+def points(estimate: Estimate) -> str:
+    return interval(estimate, "+.1f", 100)
+
+
+def in_points(estimate: Estimate) -> str:
+    """For a sentence."""
+    return f"no value ({estimate.reason})" if estimate.value is None else points(estimate).replace(" [", " points [")
+
+
+def or_reason(estimate: Estimate, text: str) -> str:
+    return f"no value: {estimate.reason}" if estimate.value is None else text
+
+
+def p_value(value: float | None) -> str:
+    return ABSENT if value is None else "<0.001" if value < 0.001 else f"{value:.3f}"
+
+
+def listed(words: Iterable[str], most: int = 4) -> str:
+    words = list(words)
+    if len(words) > most:
+        words = [*words[: most - 1], f"{len(words) - most + 1} more"]
+    return " and ".join(filter(None, (", ".join(words[:-1]), *words[-1:])))
+
+
+class Names:
+    """Names a cell by what sets it apart from the others in the report."""
+
+    def __init__(self, findings: Findings) -> None:
+        self._simulated = findings.simulated
+        keys = [cell.key for cell in findings.cells] + [difference.key for difference in findings.differences]
+        self._varied = {name for name in WAYS_OF_ASKING if len({getattr(key.condition, name) for key in keys}) > 1}
+        parts = [self._parts(key) for key in keys]
+        self._omitted = {
+            name
+            for name in ("dataset", "generator", "length")
+            if len({each.get(name, "") for each in parts} - {""}) < 2
+        }
+        self._omitted |= {"solver"} if {key.solver for key in keys} == {BASE_SOLVER} else set()
+
+    def _parts(self, key: CellKey) -> dict[str, str]:
+        condition = key.condition
+        shown = [name for name in condition.__struct_fields__[2:] if name in condition.changed or name in self._varied]
+        parts = {"dataset": key.dataset, "env": condition.env or "", "solver": key.solver}
+        return parts | {name: condition.words(name) for name in shown}
+
+    def model(self, label: str) -> str:
+        return f"{label} (simulated)" if label in self._simulated else label
+
+    def condition(self, key: CellKey, *omitted: str) -> str:
+        return ", ".join(
+            text
+            for name, text in self._parts(key).items()
+            if text and name not in self._omitted and name not in omitted
+        )
+
+    def cell(self, key: CellKey, *omitted: str) -> str:
+        return ", ".join(
+            filter(None, (self.condition(key, *omitted), f"N={key.condition.n}" if key.condition.n else ""))
+        )

@@ -1,0 +1,126 @@
+"""What a plan would still cost, found by running its solvers against a stand-in that only counts."""
+
+from dataclasses import dataclass
+
+from mcq_robust.core.calls import Reply, Request
+from mcq_robust.core.design import Cell, Responder
+from mcq_robust.core.types import Variant
+from mcq_robust.language.tokens import token_counter
+from mcq_robust.models.base import DEFAULT_MAX_TOKENS
+from mcq_robust.runs.journal import Journal
+from mcq_robust.runs.plan import Plan
+from mcq_robust.runs.retrying import Retried, to_retry
+from mcq_robust.runs.rewrites import rewrite_for
+from mcq_robust.runs.solving import TrialSolver
+from mcq_robust.runs.state import StopSignal
+from mcq_robust.runs.threads import run_to_end
+from mcq_robust.solvers.registry import solver_named
+
+ASSUMED_OUTPUT = 1000
+"""Tokens a call, until the model has replied: a short answer after some thinking."""
+_SAMPLED_TRIALS = 60
+
+
+@dataclass
+class Bill:
+    responder: Responder
+    batched: bool
+    output_per_call: float
+    calls: float = 0.0
+    input_tokens: float = 0.0
+
+    def cost(self, output_per_call: float) -> float | None:
+        price = self.responder.price
+        return price.of(self.input_tokens, self.calls * output_per_call, batched=self.batched) if price else None
+
+    @property
+    def expected(self) -> float | None:
+        return self.cost(self.output_per_call)
+
+    @property
+    def output_limit(self) -> int:
+        return self.responder.spec.max_tokens or DEFAULT_MAX_TOKENS
+
+
+@dataclass(frozen=True)
+class Forecast:
+    bills: list[Bill]
+    unit: str
+    sample_prompt: str
+    is_upper_bound: bool
+    """Gates, agents and judges can all end early."""
+
+
+def forecast(plan: Plan, journal: Journal, *, batched: bool, with_errors: bool) -> Forecast:
+    """`with_errors` counts the calls that ended in a final error as still to be paid for."""
+    counter = _Counter(plan, journal, batched, to_retry(plan.materials, journal) if with_errors else Retried())
+    run_to_end(lambda _: counter.count(), StopSignal())
+    design = plan.design
+    takes_turns = any(solver_named(cell.solver).takes_turns for cell in design.cells)
+    first = design.cells[0]
+    sample = counter.sample or plan.materials.planned(first, 0).request(solver_named(first.solver).style).transcript
+    is_upper_bound = bool(design.experiment.gate or design.rewriters or takes_turns)
+    return Forecast(list(counter.bills.values()), counter.tokens.unit, sample, is_upper_bound)
+
+
+class _Counter:
+    def __init__(self, plan: Plan, journal: Journal, batched: bool, retried: Retried) -> None:
+        self._plan, self._journal, self._retried = plan, journal, retried
+        self._solver = TrialSolver(plan, journal, self._send, retried.calls)
+        self.tokens = token_counter(plan.design.token_unit)
+        self.sample, self._sample_turns, self._weight = "", 0, 1.0
+        self._submitted: set[str] = set()
+        self._counts: dict[int, int] = {}
+        self._variants: dict[str, Variant] = {}
+        self.bills: dict[str, Bill] = {}
+        for responder in plan.design.responders:
+            assumed = min(ASSUMED_OUTPUT, responder.spec.max_tokens or ASSUMED_OUTPUT)
+            output = journal.mean_output(responder.fingerprint) or assumed
+            self.bills.setdefault(responder.fingerprint, Bill(responder, batched and bool(responder.endpoint), output))
+            self._submitted.update(
+                call for job in journal.jobs(responder.fingerprint, is_open=True) for call in job.calls
+            )
+
+    async def _send(self, responder: Responder, call: str, request: Request) -> Reply:
+        if call not in self._submitted:
+            bill = self.bills[responder.fingerprint]
+            bill.calls += self._weight
+            # Every model is sent the same prompts.
+            if (key := hash(text := request.text)) not in self._counts:
+                self._counts[key] = self.tokens.count(text)
+            bill.input_tokens += self._weight * self._counts[key]
+        if responder.role == "model" and len(request.messages) > self._sample_turns:
+            self.sample, self._sample_turns = request.transcript, len(request.messages)
+        answer = request.answer_at(1) if request.options else "1"
+        return Reply(request.form.filled(is_final=False, answer=answer, thought="I work it out."))
+
+    async def count(self) -> None:
+        materials = self._plan.materials
+        for cell in self._plan.design.cells:
+            done = {number for number, is_final in self._journal.finality(cell).items() if is_final}
+            done -= self._to_redo(cell) if self._retried.calls else set()
+            left = {number: await self._variant(cell, number) for number in range(cell.trials) if number not in done}
+            asked = [number for number, variant in left.items() if not variant or variant.status == "ready"]
+            # Trials near the start may be part paid for, so the sample is spread over them all.
+            sample = asked[:: max(1, len(asked) // _SAMPLED_TRIALS)]
+            for number in sample:
+                self._weight = len(asked) / len(sample)
+                await self._solver.solve(cell, materials.planned(cell, number), left[number])
+
+    def _to_redo(self, cell: Cell) -> set[int]:
+        numbers = set()
+        for trial, outcome, _ in self._journal.records(cell):
+            wanted = rewrite_for(self._plan.materials, cell, trial.number)
+            has_error = outcome and any(step.call in self._retried.calls for step in outcome.steps)
+            if has_error or (wanted and wanted.key in self._retried.variants):
+                numbers.add(trial.number)
+        return numbers
+
+    async def _variant(self, cell: Cell, number: int) -> Variant | None:
+        if not (wanted := rewrite_for(self._plan.materials, cell, number)):
+            return None
+        if wanted.key not in self._variants:
+            self._weight = 1.0
+            stored = None if wanted.key in self._retried.variants else self._journal.variant(wanted.key)
+            self._variants[wanted.key] = stored or await self._solver.make_variant(wanted)
+        return self._variants[wanted.key]

@@ -1,0 +1,321 @@
+"""From an experiment to its cells. Whatever can be wrong with it is found here, before any call."""
+
+import itertools
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import msgspec
+from msgspec.structs import replace
+
+from mcq_robust.composer import padding
+from mcq_robust.composer.datasets import with_levels
+from mcq_robust.composer.languages import language_warnings
+from mcq_robust.composer.prompt import Task
+from mcq_robust.composer.shapes import SHAPES
+from mcq_robust.composer.shots import held_out
+from mcq_robust.composer.templates import load_prompts, system_prompts
+from mcq_robust.composer.trials import Composer, negative_stems_note
+from mcq_robust.core import VERSION, plugins
+from mcq_robust.core.condition import Condition
+from mcq_robust.core.design import Cell, Design, Prompts, Responder
+from mcq_robust.core.errors import InputError
+from mcq_robust.core.experiment import NONE, Experiment, Grid, Source
+from mcq_robust.core.hashing import digest
+from mcq_robust.core.keys import cell_id, dataset_key
+from mcq_robust.core.text import counted
+from mcq_robust.core.types import RERUN, Dataset
+from mcq_robust.language.folders import languages_in
+from mcq_robust.language.tokens import token_counter
+from mcq_robust.models.registry import provider_of
+from mcq_robust.perturbations.registry import Operator, operator_named
+from mcq_robust.runs.casting import Functions, cast
+from mcq_robust.runs.journal import Journal
+from mcq_robust.runs.materials import Materials
+from mcq_robust.solvers.registry import solver_named
+from mcq_robust.solvers.rewrite import generator_can_do
+
+DEFAULT_TRIALS = 300
+DEFAULT_PAD_TOKENS = 2000
+CHARACTERS = "characters"
+_UNIT = "token-unit"
+
+Load = Callable[[Source], Dataset]
+
+
+@dataclass(frozen=True)
+class Plan:
+    design: Design
+    snapshots: dict[str, str]
+    materials: Materials
+    operators: dict[str, Operator]
+
+
+def make_plan(
+    command: str,
+    experiment: Experiment,
+    load: Load,
+    journal: Journal,
+    notes: Sequence[str] = (),
+    functions: Functions | None = None,
+) -> Plan:
+    """What the journal already holds is used as it stands. `notes` is read last, since loading may add to it."""
+    planner = _Planner(experiment, load, journal, functions or {})
+    cells: dict[str, Cell] = {}
+    for cell in itertools.chain.from_iterable(map(planner.cells, experiment.grids)):
+        if cell.id not in cells or cells[cell.id].trials < cell.trials:
+            cells[cell.id] = cell
+    named = [(cell.model, cell.dataset, cell.condition, cell.solver) for cell in cells.values()]
+    if len(set(named)) < len(named):
+        raise InputError(
+            "Two grids share a condition but differ in `prompt`, `targets` or `shots_from`. Run them as two "
+            "experiments."
+        )
+    models = planner.cast["model"]
+    rank = {model.label: index for index, model in enumerate(models)}
+    design = Design(
+        command=command,
+        version=VERSION,
+        experiment=experiment,
+        models=models,
+        datasets=planner.dataset_keys,
+        cells=tuple(sorted(cells.values(), key=lambda cell: rank[cell.model])),
+        rewriters=(*planner.cast["generator"], *planner.cast["judge"]),
+        categories={name: operator.category for name, operator in planner.operators.items()},
+        token_unit=planner.snapshots.get(_UNIT),
+        notes=tuple(dict.fromkeys([*notes, *planner.notes])),
+    )
+    materials = Materials(design, planner.snapshots.get, planner.composers)
+    _check_shots(materials)
+    return Plan(design, planner.snapshots, materials, planner.operators)
+
+
+def _check_shots(materials: Materials) -> None:
+    """Draws every trial's shots, so that none can be found wanting after calls are paid for."""
+    cells = {
+        (cell.dataset, cell.shots_from, cell.targets, cell.trials, shown.n, shown.env, shown.shots): cell
+        for cell in materials.design.cells
+        if (shown := cell.condition).shots
+    }
+    for cell in cells.values():
+        for number in range(cell.trials):
+            materials.planned(cell, number)
+
+
+class _Planner:
+    def __init__(self, experiment: Experiment, load: Load, journal: Journal, functions: Functions) -> None:
+        self.experiment, self._load, self._journal = experiment, load, journal
+        self._languages = languages_in(experiment.plugin_dirs)
+        self.notes: list[str] = []
+        self.snapshots: dict[str, str] = {}
+        self.dataset_keys: dict[str, str] = {}
+        self.composers: dict[str, Composer] = {}
+        self.operators: dict[str, Operator] = {}
+        self.cast = cast(experiment, functions, self.keep)
+        if experiment.generators and not experiment.judges:
+            self.notes.append(f"No --judge was given, so {self.cast['judge'][0].label} judges the rewrites too.")
+
+    def keep(self, key: str, make: Callable[[], str]) -> str:
+        """Made once for a run folder, so that a new Kiwi or Python cannot change a prompt that was paid for."""
+        if key not in self.snapshots:
+            self.snapshots[key] = self._journal.snapshot(key) or make()
+        return self.snapshots[key]
+
+    def cells(self, grid: Grid) -> Iterator[Cell]:
+        composer = self._register(self._load(grid))
+        dataset, shots_from = composer.dataset, self._shots_from(grid, composer.dataset)
+        self._check_fit(grid, dataset)
+        self.notes += language_warnings(dataset, self._languages, has_own_prompt=bool(grid.prompt))
+        trials, targets = self._sizes(grid, dataset)
+        for bare, prompts in self._conditions(grid, dataset):
+            if bare.env:
+                composer.check_pool(max(bare.n, grid.pad_like_n or 0), bare.env, trials, targets)
+            if stand_ins := sorted(composer.stand_ins(bare.n, targets).items()):
+                self.notes.append(negative_stems_note(dataset))
+            prompt_keys = {lang: f"prompts:{digest(each)}" for lang, each in prompts.items()}
+            self.snapshots |= {prompt_keys[lang]: msgspec.json.encode(each).decode() for lang, each in prompts.items()}
+            arms = itertools.product(
+                self._paddings(grid, bare, composer, prompts),
+                self._perturbations(grid),
+                grid.solver,
+                self.cast["model"],
+            )
+            for (padded, padding_key), (operator, generator), solver, model in arms:
+                cell = Cell(
+                    id="",
+                    model=model.label,
+                    dataset=dataset.name,
+                    condition=replace(padded, perturbation=operator, generator=generator and generator.label),
+                    solver=solver,
+                    trials=trials,
+                    prompts=prompt_keys,
+                    padding=padding_key,
+                    rewriting=self._rewriting_of(operator, generator),
+                    targets=targets,
+                    shots_from=shots_from if bare.shots else None,
+                )
+                yield replace(cell, id=cell_id(cell, model, dataset, self.experiment.seed, stand_ins))
+
+    def _sizes(self, grid: Grid, dataset: Dataset) -> tuple[int, int | None]:
+        """The trials and targets of a cell. Shots are held out of every cell on the dataset, so that all pair."""
+        own = (
+            each for each in self.experiment.grids if not each.shots_from and self._load(each).digest == dataset.digest
+        )
+        spared = held_out(len(dataset.items), max((count for each in own for count in each.shots), default=0))
+        usable = min(len(dataset.items) - spared, grid.targets or len(dataset.items))
+        trials = grid.trials or (DEFAULT_TRIALS if SHAPES[dataset.shape].has_options else usable)
+        if spared and min(trials, grid.targets or trials) > usable:
+            self.notes.append(f"{dataset.name}: {counted(spared, 'item')} serve as shots, and are no targets.")
+            # The gap takes each item once.
+            return (usable if self.experiment.gap else trials), usable
+        return trials, grid.targets
+
+    def _conditions(self, grid: Grid, dataset: Dataset) -> Iterator[tuple[Condition, dict[str, Prompts]]]:
+        """Each condition before padding and perturbation, with its prompts in each language."""
+        languages, systems = sorted({item.lang for item in dataset.items}), system_prompts(grid.system)
+        ways = [
+            (
+                way,
+                {
+                    lang: load_prompts(dataset.shape, lang, way, grid.prompt, systems[system], self._languages)
+                    for lang in languages
+                },
+            )
+            for answer_by, system, shots in itertools.product(grid.answer_by, systems, sorted(set(grid.shots)))
+            for way in [Condition(answer_by=answer_by, system=system, shots=shots)]
+        ]
+        if len(set(grid.answer_by)) > 1 and "{reply}" not in ways[0][1][languages[0]].template:
+            raise InputError(f"{grid.prompt} must hold {{reply}}, so that each --answer-by can say how to answer.")
+        for env, n, labels, (way, prompts) in itertools.product(
+            self._environments(grid, dataset), sorted(set(grid.n)) or [0], grid.labels, ways
+        ):
+            if way.answer_by != "text" or labels == "ordered":
+                yield replace(way, n=n, env=env, labels=labels), prompts
+            elif "ordered" not in grid.labels:
+                raise InputError("--answer-by text shows no labels to shuffle. Give --labels ordered,shuffled.")
+
+    def _register(self, dataset: Dataset) -> Composer:
+        key = dataset_key(dataset)
+        if key not in self.composers:
+            name = dataset.name if dataset.name not in self.dataset_keys else f"{dataset.name}-{dataset.digest[:6]}"
+            body = self.keep(key, lambda: msgspec.json.encode(with_levels(dataset)).decode())
+            stored = replace(msgspec.json.decode(body, type=Dataset), name=name)
+            self.dataset_keys[name], self.composers[key] = key, Composer(stored, self.experiment.seed)
+        return self.composers[key]
+
+    def _shots_from(self, grid: Grid, dataset: Dataset) -> str | None:
+        if grid.shots_from is None:
+            return None
+        if not any(grid.shots):
+            raise InputError("--shots-from needs a number of shots. Give one, such as --shots 5.")
+        examples = self._load(replace(grid, dataset=grid.shots_from, label=None, pool=None, sample=None, by=()))
+        if examples.shape != dataset.shape:
+            raise InputError(
+                f"--shots-from {grid.shots_from} holds `{examples.shape}` items, and {dataset.name} holds "
+                f"`{dataset.shape}` items. Give examples of the same task."
+            )
+        self.keep(key := f"shots:{examples.digest}", lambda: msgspec.json.encode(examples).decode())
+        return key
+
+    def _check_fit(self, grid: Grid, dataset: Dataset) -> None:
+        solvers = {name: solver_named(name) for name in grid.solver}
+        pickers = [model.label for model in self.cast["model"] if provider_of(model.spec.name).needs_options]
+        if SHAPES[dataset.shape].has_options:
+            if not grid.n:
+                raise InputError(f"{dataset.name} has options to choose from, so it needs `n`, such as n = [4, 100].")
+            if pickers and any(solver.takes_turns for solver in solvers.values()):
+                raise InputError(f"{pickers[0]} cannot use tools. Choose another model, or another --solver.")
+        elif (
+            grid.n
+            or grid.env
+            or grid.filler != (NONE,)
+            or "shuffled" in grid.labels
+            or set(grid.answer_by) != {"number"}
+        ):
+            raise InputError(
+                f"{dataset.name} has free answers, so it has no options to scale, pad or label. Use `gap run` or "
+                "`perturb`."
+            )
+        elif choosers := [name for name, solver in solvers.items() if solver.reshuffles] + pickers:
+            raise InputError(f"{choosers[0]} chooses among options, and {dataset.name} has none.")
+
+    def _environments(self, grid: Grid, dataset: Dataset) -> Sequence[str | None]:
+        shape = SHAPES[dataset.shape]
+        if not shape.has_options:
+            return [None]
+        if not grid.env and shape.seeks_error and not dataset.pool:
+            self.notes.append(
+                f"{dataset.name} has no pool of clean sentences, so only Full is run. For Easy too, give --pool FILE."
+            )
+        return grid.env or (("easy", "full") if dataset.pool else ("full",))
+
+    def _paddings(
+        self, grid: Grid, bare: Condition, composer: Composer, prompts: dict[str, Prompts]
+    ) -> Iterator[tuple[Condition, str | None]]:
+        for name in grid.filler:
+            if name == NONE:
+                yield bare, None
+                continue
+            path = padding.FILLERS.locate(name, self.experiment.plugin_dirs)
+            unit = (
+                CHARACTERS
+                if grid.pad_chars or grid.pad_unit == CHARACTERS
+                else self.keep(_UNIT, lambda: token_counter().unit)
+            )
+            lengths = grid.pad_chars or grid.pad_tokens or (DEFAULT_PAD_TOKENS,)
+            if grid.pad_like_n:
+                lengths = (self._missing_length(bare, grid.pad_like_n, composer, prompts, unit),)
+            for length in lengths:
+                key = f"padding:{digest(plugins.content_digest(path), length, unit, self.experiment.seed)}"
+                text = self._render(key, name, length, unit)
+                if bare.answer_by == "letter":
+                    padding.check_has_no_letters(text, name)
+                for side in grid.side:
+                    yield replace(bare, filler=name, side=side, length=length, unit=unit, like_n=grid.pad_like_n), key
+
+    def _render(self, key: str, name: str, length: int, unit: str) -> str:
+        seed, folders = self.experiment.seed, self.experiment.plugin_dirs
+        return self.keep(key, lambda: padding.render_filler(name, length, _measure(unit), seed, folders))
+
+    def _missing_length(
+        self, bare: Condition, like_n: int, composer: Composer, prompts: dict[str, Prompts], unit: str
+    ) -> int:
+        """How much shorter a prompt is, on average, than one with `like_n` options."""
+        if like_n <= bare.n:
+            raise InputError(f"Padding cannot make N={bare.n} as long as N={like_n}. Raise --n.")
+        dataset = composer.dataset
+
+        def mean_size(n: int) -> float:
+            trials = [composer.trial(number, replace(bare, n=n)) for number in range(30)]
+            tasks = (Task(dataset, trial, bare, prompts[dataset.items[trial.item].lang], 0) for trial in trials)
+            return sum(_measure(unit)(task.request("direct").text) for task in tasks) / len(trials)
+
+        key = (
+            f"length:{digest(dataset.digest, replace(bare, system=None, shots=0), like_n, unit, self.experiment.seed)}"
+        )
+        return int(self.keep(key, lambda: str(max(1, round(mean_size(like_n) - mean_size(bare.n))))))
+
+    def _perturbations(self, grid: Grid) -> Iterator[tuple[str | None, Responder | None]]:
+        for name in grid.perturb:
+            if name not in (NONE, RERUN):
+                self.operators[name] = operator_named(name, self.experiment.plugin_dirs)
+            if self.cast["generator"] and generator_can_do(name):
+                yield from ((name, generator) for generator in self.cast["generator"])
+            else:
+                yield None if name == NONE else name, None
+
+    def _rewriting_of(self, operator: str | None, generator: Responder | None) -> str | None:
+        if operator is None or operator == RERUN:
+            return None
+        judges = [judge.fingerprint for judge in self.cast["judge"]] if generator_can_do(operator) else []
+        return digest(operator, generator.fingerprint if generator else self.operators[operator].version, judges)
+
+
+def _measure(unit: str) -> Callable[[str], int]:
+    if unit == CHARACTERS:
+        return len
+    counter = token_counter(unit)
+    if counter.unit != unit:
+        raise InputError(
+            f"This run counts tokens in {unit}, whose vocabulary is not to be had now. Set TIKTOKEN_CACHE_DIR."
+        )
+    return counter.count

@@ -1,0 +1,59 @@
+"""What stands behind a solver's `ask`: the journal first, and only then a call."""
+
+from collections.abc import Awaitable, Callable, Container
+from dataclasses import replace
+
+import msgspec
+
+from mcq_robust.composer.prompt import Task
+from mcq_robust.core.calls import AnswerKey, Ask, Reply, Request
+from mcq_robust.core.design import Cell, Responder
+from mcq_robust.core.keys import call_key, trial_scope
+from mcq_robust.core.types import Variant
+from mcq_robust.runs.journal import Journal, Record
+from mcq_robust.runs.plan import Plan
+from mcq_robust.runs.rewrites import Rewrite
+from mcq_robust.solvers import rewrite
+from mcq_robust.solvers.registry import solver_named
+
+Send = Callable[[Responder, str, Request], Awaitable[Reply]]
+"""Makes a call that the journal lacks, given its key."""
+
+
+class TrialSolver:
+    def __init__(self, plan: Plan, journal: Journal, send: Send, disregarded: Container[str] = ()) -> None:
+        """The stored replies under the `disregarded` keys count as missing."""
+        self._plan, self._journal, self._send, self._disregarded = plan, journal, send, disregarded
+        self._seed = plan.design.experiment.seed
+        self._responders = {model.label: model for model in plan.design.models}
+
+    def _ask(self, responder: Responder, scope: object, key: AnswerKey | None = None) -> Ask:
+        async def ask(request: Request) -> Reply:
+            call = call_key(responder, self._seed, scope, request)
+            if call not in self._disregarded and (stored := self._journal.reply(call)):
+                return stored
+            return await self._send(responder, call, msgspec.structs.replace(request, key=key) if key else request)
+
+        return ask
+
+    async def make_variant(self, wanted: Rewrite) -> Variant:
+        design = self._plan.design
+        if wanted.generator:
+            ask = self._ask(design.responder(wanted.generator, "generator"), None)
+            variant = await rewrite.rewrite(wanted.text, wanted.lang, wanted.operator, ask)
+        else:
+            variant = self._plan.operators[wanted.operator].apply(wanted.text, wanted.lang, self._seed)
+        judges = [self._ask(judge, wanted.judges_scope) for judge in wanted.judges(design)]
+        return await rewrite.judged(wanted.text, variant, judges)
+
+    async def solve(self, cell: Cell, task: Task, variant: Variant | None) -> Record:
+        if variant and variant.status != "ready":
+            return Record(task.trial, None, variant)
+        if variant:
+            task = replace(task, variant=variant.text)
+        responder, item = self._responders[cell.model], task.item
+        repeat = task.trial.number // min(cell.targets or len(task.dataset.items), len(task.dataset.items))
+        key = AnswerKey(f"{self._seed}/{item.id}/{repeat}", item.answer, cell.condition, item.question)
+        scope = trial_scope(item, repeat, cell.condition, cell.solver)
+        ask = self._ask(responder, scope, key if responder.simulated else None)
+        return Record(task.trial, await solver_named(cell.solver).solve(task, ask), variant)

@@ -1,0 +1,62 @@
+"""Audits any dataset, with the runs that were made on it."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from mcq_robust.builder import audit, checking
+from mcq_robust.builder.checking import Checker
+from mcq_robust.core.errors import InputError
+from mcq_robust.core.types import Dataset, Trial
+from mcq_robust.reports.datasets import audit_section
+from mcq_robust.reports.document import Outline
+from mcq_robust.runs.journal import Journal
+from mcq_robust.runs.table import load_table
+from mcq_robust.study import logs
+from mcq_robust.study.options import Options, one_source
+
+
+def audit_dataset(options: Options) -> Outline:
+    source, datasets = one_source(options)
+    dataset, notes = datasets.of(source), datasets.notes
+    runs, checkers, plugin_dirs = options["runs"], options["checkers"], options["plugin_dirs"]
+    ballots, sentences = [], audit.clean_sentences(dataset)
+    names = [name for name in checkers or checking.default_checkers(dataset.lang) if name != "none"]
+    for name in names if sentences else ():
+        try:
+            ballots.append(Checker(name, dataset.lang, plugin_dirs).ballot(sentences))
+        except InputError as error:
+            if checkers:
+                raise
+            notes.append(f"{name} was not used. {error}")
+    found = audit.Audit(
+        dataset=dataset.name,
+        items=len(dataset.items),
+        checkers=[ballot.name for ballot in ballots],
+        duplicates=sorted(audit.duplicates(dataset), key=lambda problem: problem.text),
+        second_errors=list(audit.second_errors(dataset, ballots)),
+        imbalances=list(audit.imbalances(dataset)),
+        shortcuts=list(audit.shortcuts(dataset)),
+        suspects=audit.suspects(error for run in dict.fromkeys(runs) for error in _wrong_answers(run, dataset, notes)),
+        notes=notes,
+    )
+    return Outline(found, audit_section(found), notes)
+
+
+def _wrong_answers(run: Path, dataset: Dataset, notes: list[str]) -> Iterator[tuple[Dataset, Trial, int]]:
+    with Journal(logs.run_folder(run)) as journal:
+        table = load_table(journal)
+        design, trials = table.design, table.trials
+        own = {
+            name: each
+            for name, each in table.materials.datasets.items()
+            if not set(each.texts).isdisjoint(dataset.texts)
+        }
+        if not own:
+            raise InputError(f"{run} is not a run on {dataset.name}: none of its options is in it.")
+        if simulated := [model.label for model in design.models if model.simulated]:
+            notes.append(f"{run}: the picks of {', '.join(simulated)} are simulated, and were left out.")
+        wrong = trials[(trials.chosen > 0) & (trials.chosen != trials.gold)]
+        for index, number, chosen in wrong[["cell", "trial", "chosen"]].to_numpy().tolist():
+            cell = design.cells[index]
+            if cell.dataset in own and cell.model not in simulated:
+                yield own[cell.dataset], journal.record(cell, number).trial, chosen

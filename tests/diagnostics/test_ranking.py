@@ -1,0 +1,125 @@
+import re
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import mcq_robust
+from mcq_robust.core.condition import Condition
+from mcq_robust.diagnostics.observed import CellKey, Observed
+from mcq_robust.diagnostics.ranking import rankings
+
+
+def cell(model, n, right, dataset="d"):
+    trials = pd.DataFrame({"trial": range(len(right)), "gold": 1, "chosen": 1, "status": "answered"})
+    trials = trials.assign(item=trials.trial.astype(str), right=np.asarray(right, dtype=float))
+    return Observed(CellKey(model, dataset, "direct", Condition(n=n)), trials, len(right))
+
+
+def share(value, size=200):
+    return np.arange(size) < value * size
+
+
+def ranks(ranking, n):
+    return {each.model: (each.rank, each.tied_with) for each in ranking.standings if each.n == n}
+
+
+def test_ties_are_ties_and_a_reversal_is_told_from_a_gap_that_opens():
+    planted = {"a": (0.9, 0.3), "b": (0.7, 0.6), "c": (0.705, 0.3)}
+    (ranking,) = rankings(
+        [cell(m, n, share(v)) for m, own in planted.items() for n, v in zip((4, 100), own, strict=True)]
+    )
+    assert ranks(ranking, 4) == {"a": (1, []), "c": (2, ["b"]), "b": (2, ["c"])}
+    assert ranks(ranking, 100) == {"b": (1, []), "a": (2, ["c"]), "c": (2, ["a"])}
+    shifts = {(each.kind, each.ahead, each.behind) for each in ranking.shifts}
+    assert shifts == {("reversed", "b", "a"), ("separated", "b", "c"), ("closed", "a", "c")}
+    assert ranking.order_changes
+
+
+def test_the_mean_weighs_datasets_alike_whatever_their_size():
+    cells = [cell("a", 4, share(0.9, 1000), "big"), cell("a", 4, share(0.1, 100), "small")]
+    cells += [
+        cell("b", 4, share(0.8, 1000), "big"),
+        cell("b", 4, share(0.6, 100), "small"),
+        cell("c", 4, share(1), "big"),
+    ]
+    mean = rankings(cells)[0]
+    assert {each.model: each.accuracy.value for each in mean.standings} == pytest.approx({"a": 0.5, "b": 0.7})
+    assert (mean.duels[0].winner, mean.duels[0].lead.value) == ("b", pytest.approx(0.2))
+
+
+def test_equal_models_are_seldom_told_apart():
+    rng, apart = np.random.default_rng(0), 0
+    for _ in range(60):
+        found = rankings([cell(model, 4, rng.random(60) < 0.6, name) for model in "abc" for name in "xy"])
+        apart += any(duel.winner for duel in found[0].duels)
+    assert apart <= 6
+
+
+@pytest.fixture
+def quiz(write):
+    def rows(lang):
+        return [
+            {"question": f"q{at}", "choices": [f"{lang}-{at}-{each}" for each in "abcd"], "answer": "A", "lang": lang}
+            | {"subject": "odd" if at % 2 else "even", "status": "new" if at < 10 else ""}
+            for at in range(60)
+        ]
+
+    write("en/test.jsonl", rows("en"))
+    write("de/test.jsonl", rows("de"))
+    return "--dataset en/test.jsonl --dataset de/test.jsonl"
+
+
+def knowing(knows):
+    def answer(prompt):
+        at, options = int(re.search(r"q(\d+)", prompt)[1]), re.findall(r"(?m)^(\d+)\. (.*)", prompt)
+        return next(label for label, text in options if text.endswith(f"-{at}-a") == knows(at, len(options), prompt))
+
+    return answer
+
+
+@pytest.mark.usefixtures("cli")
+def test_the_report_opens_with_the_ranking_and_says_that_the_order_changes(quiz):
+    sprinter, stayer = knowing(lambda at, n, _: n == 4), knowing(lambda at, n, _: at % 2 == 0)
+    sprinter.__name__, stayer.__name__ = "sprinter", "stayer"
+    data = {"English": "en/test.jsonl", "German": pd.read_json("de/test.jsonl", lines=True)}
+    result = mcq_robust.scale([4, 50], model=[sprinter, stayer], dataset=data, trials=60, out="run")
+    page = Path("run/report.html").read_text(encoding="utf-8")
+    assert page.index("1.00 (1)") < page.index("The order at N=4 is not the order at N=50: py/stayer overtakes")
+    assert set(result.ranking.dataset) == {"", "English", "German"}
+    own = result.segments.query("model == 'py/stayer' and n == 50")
+    assert sorted(own[["by", "name", "trials", "right"]].to_numpy().tolist()) == [
+        *(["lang", lang, 60, 30] for lang in ("de", "en")),
+        *[["subject", "even", 30, 30]] * 2,
+        *[["subject", "odd", 30, 0]] * 2,
+    ]
+    assert "overtakes" in result._repr_html_()
+
+
+def test_by_takes_any_column_and_refuses_a_missing_one(cli, quiz, trials):
+    ran = cli(f"scale {quiz} --n 4 --trials 30 --model sim/uniform --by status --out run --json")
+    assert {(each["dataset"], each["name"]) for each in ran.json["segments"]} == {
+        (f"{lang}/test.jsonl", name) for lang in ("en", "de") for name in ("new", "(blank)")
+    }
+    assert set(trials("run").status) == {"answered"}
+    assert set(trials("run").item_status.dropna()) == {"new"}
+    assert "not a published score of de/test.jsonl: the options are shuffled, 30 of 60 items are sampled" in ran.text
+    assert "--by colour" in cli(f"scale {quiz} --by colour", code=2).err
+
+
+def test_rank_across_runs_is_the_ranking_of_one_run_and_refuses_what_cannot_pair(cli, quiz):
+    design = f"scale {quiz} --n 4,20 --trials 40"
+    together = cli(f"{design} --model sim/collapse --model sim/uniform --json").json["ranking"]
+    for name in ("collapse", "uniform"):
+        cli(f"{design} --model sim/{name} --out {name}")
+    assert cli("rank collapse uniform --json").json["ranking"] == together
+    assert mcq_robust.rank("collapse", "uniform").summary["ranking"] == together
+    cli(f"{design} --model sim/uniform --out again")
+    assert {each["model"] for each in cli("rank uniform again --json").json["ranking"][0]["standings"]} == {
+        "sim/uniform in uniform",
+        "sim/uniform in again",
+    }
+    cli(f"{design} --model sim/uniform --seed 1 --out seeded")
+    assert "seeds 0 and 1" in cli("rank collapse seeded", code=2).err
+    assert "nothing to rank" in cli("rank collapse", code=2).err
