@@ -20,7 +20,7 @@ USUAL = ("subject", "lang")
 BLANK = "(blank)"
 
 
-class Segment(Struct, frozen=True):
+class Subgroup(Struct, frozen=True):
     """A cell's trials on one part of its dataset. A language spans the datasets, so its key names none."""
 
     key: CellKey
@@ -64,7 +64,7 @@ def _about(dataset: Dataset, rows: pd.DataFrame, wanted: Sequence[str]) -> pd.Da
     return about
 
 
-def segments(cells: Sequence[Observed], asked: Sequence[str]) -> list[Segment]:
+def segments(cells: Sequence[Observed], asked: Sequence[str]) -> list[Subgroup]:
     """With nothing asked for: by subject and by language, where there are several."""
     found = []
     for by in asked or USUAL:
@@ -77,7 +77,7 @@ def segments(cells: Sequence[Observed], asked: Sequence[str]) -> list[Segment]:
             rows = pd.concat(parts)
             if asked or rows[column].nunique() > 1:
                 found += [
-                    Segment(
+                    Subgroup(
                         key,
                         by,
                         str(name) or BLANK,

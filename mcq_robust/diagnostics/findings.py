@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from mcq_robust.core.types import Estimate, Provenance
 from mcq_robust.diagnostics.asking import AskingFinding
-from mcq_robust.diagnostics.breakdown import Segment
+from mcq_robust.diagnostics.breakdown import Subgroup
 from mcq_robust.diagnostics.cells import CellFinding
 from mcq_robust.diagnostics.contrasts import Contrast, Mitigation
 from mcq_robust.diagnostics.gap.panel import GapFinding
@@ -51,7 +51,7 @@ class Findings:
     cells: list[CellFinding] = field(default_factory=list)
     datasets: list[Provenance] = field(default_factory=list)
     ranking: list[Ranking] = field(default_factory=list)
-    segments: list[Segment] = field(default_factory=list)
+    segments: list[Subgroup] = field(default_factory=list)
     padding: list[PaddingFinding] = field(default_factory=list)
     mitigations: list[Mitigation] = field(default_factory=list)
     perturbations: list[Contrast] = field(default_factory=list)

@@ -12,6 +12,7 @@ import msgspec
 from msgspec import Struct
 
 from mcq_robust.core.errors import InputError, unknown
+from mcq_robust.language.names import CODES
 
 BUILT_IN = Path(__file__).parent / "data"
 USERS_FOLDER = "languages"
@@ -99,7 +100,7 @@ class Languages:
 
     @functools.cached_property
     def _codes(self) -> dict[str, str]:
-        return {name.casefold(): code for code, file in self.phrases.items() for name in (code, *file.names)}
+        return CODES | {name.casefold(): code for code, file in self.phrases.items() for name in (code, *file.names)}
 
     @functools.cached_property
     def _folding(self) -> dict[int, int]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from mcq_robust.core.errors import InputError
@@ -83,6 +84,7 @@ def _read(records: Records, path: str, source: OptionSource, base: int | str | N
         for value, options in zip(records.values(path), lists, strict=True)
     ]
     every = [(key, options) for entries, options in zip(keys, lists, strict=True) for key in entries]
+    assumed: list[str] = []
     are_texts = all(key in options.texts for key, options in every)
     if base == "text" or (are_texts and _is_text_only(every, base, records.file, path)):
         base, how = "text", "as the option's text"
@@ -91,6 +93,7 @@ def _read(records: Records, path: str, source: OptionSource, base: int | str | N
         counts = [(number, count) for number, count in numbers if number is not None]
         if len(counts) > len(every) / 2 and base is None:
             is_from_zero = source.first_number == 0 and all(number < count for number, count in counts)
+            assumed = [] if is_from_zero else _files_that_do_not_tell(records, path, keys, lists)
             base = 0 if is_from_zero else counting_base(counts, records.file, path)
         how = (
             f"as numbers from {base}"
@@ -107,7 +110,22 @@ def _read(records: Records, path: str, source: OptionSource, base: int | str | N
                 f"{row.place}: the answer {shortened(wrong[0], 40)!r} is none of its {_count(options)} choices."
             )
         right.append(sorted({index for index in indexes if index is not None}))
-    return Keys(right, path, how)
+    others = f" and {len(assumed) - 1} more" * (len(assumed) > 1)
+    return Keys(right, path, f"{how} (assumed for {Path(assumed[0]).name}{others})" if assumed else how)
+
+
+def _files_that_do_not_tell(
+    records: Records, path: str, keys: Sequence[list[str]], lists: Sequence[Options]
+) -> list[str]:
+    """Whether their keys count from 0 or 1, in a folder whose other files do."""
+    shown: dict[str, set[int]] = {}
+    for row, entries, options in zip(records.rows, keys, lists, strict=True):
+        numbers = (number for number in map(whole_number, entries) if number in (0, _count(options)))
+        shown.setdefault(row.file, set()).update(int(bool(number)) for number in numbers)
+    zero, one = (next((file for file in shown if shown[file] == {base}), None) for base in (0, 1))
+    if zero and one:
+        raise InputError(f"{zero} counts `{path}` from 0, and {one} from 1. Give each its own --dataset.")
+    return [file for file in shown if not shown[file]]
 
 
 def _count(options: Options) -> int:

@@ -5,7 +5,7 @@ import os
 import re
 from pathlib import Path
 
-from mcq_robust.core.errors import InputError
+from mcq_robust.core.errors import InputError, log
 from mcq_robust.readers.decoding import check_size, unpacked_size
 
 MOST_FILES = 10_000
@@ -41,7 +41,9 @@ def data_files(place: str) -> dict[Path, str]:
     root = os.path.commonpath([path.parent for path in files])
     parts = {path: Path(os.path.relpath(path, root)).parts for path in sorted(files)}
     splits = sorted({found.lower() for each in parts.values() for part in each for found in _SPLIT.findall(part)})
-    if len(splits) > 1 and not is_glob(place):
+    if len(splits) > 1 and is_glob(place):
+        log.warning(f"{place} mixes the splits {', '.join(splits)}.")
+    elif len(splits) > 1:
         raise InputError(
             f"{place} holds the splits {', '.join(splits)}, which would be mixed. Name one split's folder, or a glob "
             f"in quotes, such as '{Path(place, '**', '*test*')}'."

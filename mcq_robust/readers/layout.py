@@ -38,7 +38,8 @@ FIELDS = {
     "answer": "gold correct_answer answer_key target 정답 답 respuesta respuesta_correcta solución",
     "label": "category intent class 라벨 레이블 범주 분류 카테고리 etiqueta categoría clase",
     "passage": (
-        "context passages paragraph article story premise reading 지문 본문 contexto pasaje contexte kontext "
+        "context passages paragraph article story premise reading scenario dialogue dialog hint 지문 본문 contexto "
+        "pasaje contexte kontext "
         "文章 材料 本文"
     ),
     "context": "",
@@ -96,7 +97,7 @@ class TaskColumns(Columns):
     def fits(self, names: Sequence[str]) -> bool:
         fields, simple = self._fields(names), set(map(simplified, names))
         roots = {
-            simplified(re.split(r"[.\[]", column)[0]) for column in self.overrides.values() if not column.isdecimal()
+            simplified(re.split(r"[.\[+]", column)[0]) for column in self.overrides.values() if not column.isdecimal()
         }
         asks = not {"question", "passage"}.isdisjoint(fields) or not simple.isdisjoint(_OPENINGS.split())
         answers = (
@@ -148,6 +149,8 @@ def find_layout(records: Records, source: Source) -> Layout:
         layout = Layout(
             _LAYOUTS[needed], {name: path for name in needed if (path := records.take(name, _column(records, name)))}
         )
+    if layout.shape in ("label", "free"):
+        _check_has_no_options(records, layout)
     if layout.shape == "label":
         _check_labels(records, layout)
     optional = ["id", "lang", "level", *(["kind"] if layout.shape == "pair" else ["passage"]), "subject"]
@@ -221,6 +224,23 @@ def _choices(records: Records, source: Source) -> Layout | None:
     return Layout("choices", {"question": question}, options, keys)
 
 
+def _check_has_no_options(records: Records, layout: Layout) -> None:
+    """Options that could not be read must not turn a question into another task."""
+    unread = [path for path in records.named("choices options choice endings alternatives") if records.filled(path)]
+    answers = set(records.texts(layout.fields.get("answer"))) - {""}
+    question = layout.fields.get("question")
+    are_objects = all(re.match(r"\{['\"]\w+['\"]:", text) for text in records.texts(question))
+    if unread or (are_objects and answers <= set("ABCDE")):
+        path = unread[0] if unread else question
+        raise InputError(
+            f"{records.file}: `{path}` seems to hold options, which cannot be read. Save them as a list in a column, "
+            "and "
+            "name it with --column choices=NAME."
+            + f" If they are no options, give --ignore-column {path}."
+            * bool(unread)
+        )
+
+
 def _check_labels(records: Records, layout: Layout) -> None:
     """Indexes or letters as classes would give options that mean nothing."""
     if records.given("label"):
@@ -251,6 +271,14 @@ def _is_long(records: Records, path: str, least: int = _LONG) -> bool:
     return len(prose) > len(values) / 2 and statistics.mean(prose) >= least
 
 
+def _holds_sentences(values: Sequence[object]) -> bool:
+    """Each row's own, however short."""
+    sentences = {
+        value for value in values[:500] if isinstance(value, str) and re.search(r"(?: \S+){3}[.!?]$|。$", value)
+    }
+    return len(sentences) > max(2, len(values[:500]) / 2)
+
+
 def check_nothing_is_lost(records: Records, shown: Sequence[str], repeats: Sequence[tuple[int, int]]) -> None:
     """`shown` has all that a model sees of each row. `repeats` pairs rows that ask the same with another key."""
     for path in records.ignored:
@@ -262,8 +290,8 @@ def check_nothing_is_lost(records: Records, shown: Sequence[str], repeats: Seque
             " ".join(str(value or "").split()).casefold() in text.casefold()
             for value, text in zip(values[:200], shown, strict=False)
         )
-        if not is_shown and _is_long(records, path, 1 if tells_apart else _LONG):
+        if not is_shown and _is_long(records, path, 1 if tells_apart or _holds_sentences(values) else _LONG):
             raise InputError(
                 f"{records.file}: the column `{path}` holds text that no model would see. If it belongs to the "
-                f"question, give --column passage={path}. If not, give --ignore-column {path}."
+                f"question, give --column passage={path}, or A+B for several. If not, give --ignore-column {path}."
             )

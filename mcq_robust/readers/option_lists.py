@@ -14,7 +14,7 @@ from mcq_robust.readers.table import Row
 
 LETTERS = string.ascii_uppercase
 LISTS = (
-    "choices options endings candidates alternatives answers answer_choices answer_options possible_answers "
+    "choices options choice endings candidates alternatives answers answer_choices answer_options possible_answers "
     "target_scores multiple_choice_targets 선택지 보기 opciones opções alternativas choix optionen 选项 選択肢"
 )
 RIGHT = "best_answer correct_answer right_answer correct_option correct answer 정답 respuesta_correcta"
@@ -63,8 +63,17 @@ def find_options(records: Records, question: str | None) -> OptionSource | None:
                 "Say which, with --column choices=NAME, or --column A=NAME,B=NAME and so on."
             )
         if found:
-            return found[0]
+            return _not_in_the_question(found[0], records.texts(question)) if question else found[0]
     return _in_text(records, question) if question else None
+
+
+def _not_in_the_question(source: OptionSource, questions: Sequence[str]) -> OptionSource:
+    """Some files give the options twice, and the question's own list would show their old order."""
+    lists = [
+        own._replace(stem=inner.stem) if (inner := _cut_out(question)).texts == own.texts else own
+        for own, question in zip(source.lists, questions, strict=True)
+    ]
+    return source._replace(lists=lists)
 
 
 def _text(value: Any) -> str:
@@ -89,7 +98,11 @@ def _any_lists(records: Records) -> Iterator[OptionSource]:
     # Elsewhere, only a list that marks its own right answer is known for one of options.
     for path in [*named, *holders] or (path for path in records.free if not records.is_text(path)):
         first = next(iter(records.filled(path)), "")
-        if isinstance(first, str) and not first.lstrip().startswith(("[", "{")):
+        if (
+            isinstance(first, str)
+            and not first.lstrip().startswith(("[", "{"))
+            and not (path in named and _in_one_string(first))
+        ):
             continue
         try:
             source = _from_list(records, path)
@@ -104,10 +117,24 @@ def _any_lists(records: Records) -> Iterator[OptionSource]:
 
 def _from_list(records: Records, path: str) -> OptionSource:
     lists = [
-        _unpacked(row, path, parsed(row, path, value))
+        _in_one_string(value) or _unpacked(row, path, parsed(row, path, value))
         for row, value in zip(records.rows, records.values(path), strict=True)
     ]
     return OptionSource([path], _without_prefixes(lists))
+
+
+def _in_one_string(value: Any) -> Options | None:
+    """Such as "a ) 4 , b ) 12"."""
+    if not isinstance(value, str) or not re.match(r"\s*\(?[aA] ?[.)]", value):
+        return None
+    marks: list[re.Match[str]] = []
+    for mark in re.finditer(r"(?:^|[,;]?\s+|,)\(?([a-zA-Z]) ?[.)]\s", value):
+        if mark[1].upper() == LETTERS[len(marks) % 26]:
+            marks.append(mark)
+    ends = [*(mark.start() for mark in marks[1:]), None]
+    return (
+        Options([_text(value[mark.end() : end]) for mark, end in zip(marks, ends, strict=False)]) if marks[1:] else None
+    )
 
 
 def _unpacked(row: Row, path: str, value: Any) -> Options:
@@ -120,7 +147,7 @@ def _unpacked(row: Row, path: str, value: Any) -> Options:
         name = next(
             (
                 key
-                for key in ("text", "choices", "options", "content", "option", "choice", "answer", "value")
+                for key in ("text", "atext", "choices", "options", "content", "option", "choice", "answer", "value")
                 if key in parts
             ),
             "",
@@ -205,7 +232,8 @@ def _families(records: Records) -> Iterator[OptionSource]:
 
 def _from_family(records: Records, paths: Sequence[str], first: int | None) -> OptionSource:
     lists = [Options(list(map(one_line, texts))) for texts in zip(*map(records.texts, paths), strict=True)]
-    return OptionSource(paths, _without_prefixes(lists), first)
+    names = [path if len(path) > 2 else "" for path in paths]  # a key may be a column's name
+    return OptionSource(paths, [each._replace(labels=each.labels or names) for each in _without_prefixes(lists)], first)
 
 
 def is_wrong_column(name: str) -> bool:
@@ -239,7 +267,13 @@ def _without_prefixes(lists: list[Options]) -> list[Options]:
     """Takes off "(A)" and the like, where most questions' options carry them in order."""
     stripped = list(map(_stripped, lists))
     is_usual = sum(each is not None for each in stripped) > len(lists) / 2
-    return [each or old for each, old in zip(stripped, lists, strict=True)] if is_usual else lists
+    return [each or _mislabelled(old) for each, old in zip(stripped, lists, strict=True)] if is_usual else lists
+
+
+def _mislabelled(options: Options) -> Options:
+    """Labels with a slip in them, such as A, B, C, C, come off too."""
+    has_labels = all(_PREFIX.match(text) for text in options.texts)
+    return options._replace(texts=[_PREFIX.sub("", text, count=1) for text in options.texts]) if has_labels else options
 
 
 def _stripped(options: Options) -> Options | None:
@@ -272,6 +306,10 @@ def _cut_out(question: str) -> Options:
         return Options([])
     ends = [*(mark.start() for mark in run[1:]), None]
     texts = [question[mark.end() : end].strip() for mark, end in zip(run, ends, strict=True)]
-    texts[-1] = re.sub(r"\n\s*\w+:\s*$", "", texts[-1])  # "Answer:"
-    stem = re.sub(r"(?i)\s*\b(?:answer )?(?:options|choices):$", "", question[: run[0].start()].rstrip())
+    texts[-1] = re.sub(r"\n[#\s]*\w+:\s*$", "", texts[-1])  # "Answer:"
+    stem = re.sub(
+        r"(?i)[#\s]*\b(?:answer )?(?:options|choices|선택지|보기|选项|選択肢):$",
+        "",
+        question[: run[0].start()].rstrip(),
+    )
     return Options(list(map(one_line, texts)), LETTERS[: len(run)], stem=stem)

@@ -29,7 +29,8 @@ class Records:
         self._values: dict[str, list[Any]] = {}
         self.used: dict[str, str] = {}
         self.dismissed: list[str] = []
-        self._taken = {path for name in overrides if (path := self.given(name))}
+        self._taken: set[str] = set()
+        self._taken.update([path for name in overrides if (path := self.given(name))])
 
     @property
     def free(self) -> list[str]:
@@ -74,10 +75,18 @@ class Records:
             return same[0]
         if name.isdecimal() and 1 <= int(name) <= len(self.rows[0].values):
             return list(self.rows[0].values)[int(name) - 1]
+        if "+" in name:
+            return self._joined(name, [self.column(part, flag) for part in name.split("+")])
         steps = tuple(re.findall(r"[^.\[\]]+", name))
         if all(_at(row.values, steps) is None for row in self.rows):
             raise unknown("column", name, self._steps, place=f"{self.file}, {flag}")
         self._steps[name] = steps
+        return name
+
+    def _joined(self, name: str, parts: Sequence[str]) -> str:
+        self._steps[name] = (name,)
+        self._values[name] = [" ".join(filter(None, texts)) for texts in zip(*map(self.texts, parts), strict=True)]
+        self._taken.update(parts)
         return name
 
     def has(self, name: str) -> bool:

@@ -123,8 +123,12 @@ def _pages(rows: Sequence[tuple[str, int]], most: int) -> Iterator[list[str]]:
 def _boxed(text: str, width: float, *, is_text: bool) -> str:
     if _width(text) <= width:
         return _escaped(text)
-    longest = max(1, int(width // 5))
-    pieces = re.findall(rf"[!-~]{{1,{longest}}}?[/_:,=-]|[!-~]{{1,{longest}}}|.", text)
+    longest = max(1, int(width // 9) - 1)
+    pieces = [
+        piece
+        for word in re.findall(r"[!-~]+?[/_:,=-]|[!-~]+|.", text)
+        for piece in ([word] if _width(word) <= width else re.findall(f".{{1,{longest}}}", word))
+    ]
     wrapped = "".join(
         _escaped(piece) + r"\allowbreak{}" * (piece != " " and after not in " ")
         for piece, after in zip(pieces, [*pieces[1:], " "], strict=True)

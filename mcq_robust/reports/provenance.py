@@ -1,5 +1,7 @@
 """What was read, in words."""
 
+from collections import Counter
+
 from mcq_robust.core.text import counted
 from mcq_robust.core.types import Provenance
 
@@ -17,6 +19,12 @@ def provenance_facts(read: Provenance) -> dict[str, str]:
         code if len(read.languages) == 1 else f"{code} {count:,}" for code, count in read.languages.items()
     )
     encodings = ", ".join(f"{name}, as in {line!r}" if line else name for name, line in read.encodings.items())
+    holders = Counter(path.partition(".")[0] for path in read.ignored)
+
+    def shown(path: str) -> str:
+        holder = path.partition(".")[0]
+        return f"{holders[holder]} in {holder}" if holders[holder] > 3 else path
+
     facts = {
         "Shape": SHAPE_NAMES.get(read.shape, read.shape),
         "Items": f"{read.items:,} kept of {counted(read.rows, 'row')}"
@@ -27,7 +35,7 @@ def provenance_facts(read: Provenance) -> dict[str, str]:
         "Columns used": "; ".join(
             field if field == column else f"{field} from {column}" for field, column in read.used.items()
         ),
-        "Columns ignored": ", ".join(read.ignored),
+        "Columns ignored": ", ".join(dict.fromkeys(map(shown, read.ignored))),
     }
     return {name: text for name, text in facts.items() if text}
 

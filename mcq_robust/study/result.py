@@ -27,7 +27,9 @@ class Result:
     @functools.cached_property
     def summary(self) -> Any:
         """What summary.json holds, and `--json` prints."""
-        return msgspec.to_builtins(self._outline.value) if self._outline else self._findings.summary()
+        return (
+            msgspec.json.decode(msgspec.json.encode(self._outline.value)) if self._outline else self._findings.summary()
+        )
 
     @property
     def signature(self) -> str:

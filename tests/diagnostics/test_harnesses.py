@@ -1,13 +1,13 @@
 """Logs as lm-evaluation-harness 0.4 and Inspect 0.3 write them. benchmarks/harnesses.py runs the real tools."""
 
 import json
-import zipfile
 from pathlib import Path
 
 import pytest
 
 import mcq_robust
 from mcq_robust.readers import decoding
+from mcq_robust.readers.harnesses import inspect_ai
 
 TIME = "2026-01-02T03-04-05.678901"
 DESIGN = "--dataset en-spelling --env full --n 4,30 --trials 60 --answer-by letter"
@@ -40,7 +40,7 @@ def sample(at, reply, stop="stop", **fields):
 
 
 def eval_log(path, samples, header=HEADER):
-    with zipfile.ZipFile(path, "w", zipfile.ZIP_ZSTANDARD) as archive:
+    with inspect_ai.zipfile.ZipFile(path, "w", inspect_ai.zipfile.ZIP_ZSTANDARD) as archive:
         archive.writestr("header.json", json.dumps(header))
         for each in samples:
             archive.writestr(f"samples/{each['id']}_epoch_1.json", json.dumps(each))
@@ -95,7 +95,7 @@ def test_logs_that_cannot_be_trusted_are_refused(cli, write, monkeypatch):
     assert "shuffle_choices" in cli("diagnose", eval_log("a.eval", samples, shuffled), code=2).err
     assert "not a readable" in cli("diagnose", write("b.eval", Path("a.eval").read_bytes()[:-40]), code=2).err
     assert "not a sample" in cli("diagnose", eval_log("c.eval", [{"id": 1}]), code=2).err
-    with zipfile.ZipFile("d.eval", "w") as archive:
+    with inspect_ai.zipfile.ZipFile("d.eval", "w") as archive:
         archive.writestr("header.json", "[" * 100_000)
     assert "nested too deeply" in cli("diagnose d.eval", code=2).err
     monkeypatch.setattr(decoding, "MOST_BYTES", 10_000)

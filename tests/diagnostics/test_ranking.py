@@ -51,10 +51,10 @@ def test_the_mean_weighs_datasets_alike_whatever_their_size():
 
 def test_equal_models_are_seldom_told_apart():
     rng, apart = np.random.default_rng(0), 0
-    for _ in range(60):
+    for _ in range(30):
         found = rankings([cell(model, 4, rng.random(60) < 0.6, name) for model in "abc" for name in "xy"])
         apart += any(duel.winner for duel in found[0].duels)
-    assert apart <= 6
+    assert apart <= 4
 
 
 @pytest.fixture

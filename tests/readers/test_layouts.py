@@ -75,6 +75,27 @@ LAYOUTS = {
         "Best Answer": o[k],
         "Incorrect Answers": "; ".join(wrong(o, k)),
     },
+    "one-string": lambda q, o, k: {
+        "Problem": q,
+        "options": " , ".join(f"{a} ) {b}" for a, b in family("a b c d", o).items()),
+        "correct": "abcd"[k],
+        "category": "pets",
+    },
+    "twice": lambda q, o, k: {
+        "query": "\n".join([q, "### 선택지:", *lettered(o, "({}) {}"), "### 정답:"]),
+        "options": str(o),
+        "answer": f"({'ABCD'[k]})",
+    },
+    "cyrillic": lambda q, o, k: {
+        "question": q,
+        "choice": [f"{a}) {b}" for a, b in zip("АБВГ", o, strict=True)],
+        "answer": "АБВГ"[k],
+    },
+    "by-column": lambda q, o, k: {
+        "question": q,
+        **family("option1 option2 option3 option4", o),
+        "target": f"option{k + 1}",
+    },
     "in-text": lambda q, o, k: {
         "input": "\n".join([q, "Options:", *lettered(o, "({}) {}")]),
         "target": f"({'ABCD'[k]})",
@@ -116,6 +137,47 @@ def test_a_long_column_that_would_be_ignored_stops_the_run_until_it_is_named(cli
     assert "--ignore-column blurb.body" in cli("dataset show a.jsonl", code=2).text
     assert not cli("dataset show a.jsonl --ignore-column blurb.body --json").json["sample"]["passage"]
     assert story in cli("dataset show a.jsonl --column passage=blurb.body --json").json["sample"]["passage"]
+
+
+def test_a_short_story_in_several_columns_is_not_dropped(cli, write):
+    write(
+        "a.jsonl",
+        rows(
+            lambda q, o, k: {
+                "s1": f"Then the {o[0]} ran off.",
+                "s2": "It rained.",
+                "question": q,
+                "choices": o,
+                "answer": k,
+            }
+        ),
+    )
+    assert "`s1` holds text" in cli("dataset show a.jsonl", code=2).text
+    assert (
+        cli("dataset show a.jsonl --column passage=s1+s2 --json").json["sample"]["passage"].endswith("off. It rained.")
+    )
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        lambda q, o, k: {"question": q, "options": " / ".join(o), "correct": k, "category": f"kind {k}"},
+        lambda q, o, k: {"question": str({"stem": q, "choices": o}), "answerKey": "ABCD"[k]},
+    ],
+)
+def test_options_that_cannot_be_read_never_make_it_another_task(write, layout):
+    with pytest.raises(InputError, match="--column choices"):
+        load(write("a.jsonl", rows(layout)))
+
+
+def test_files_of_a_folder_that_count_their_keys_differently(write):
+    records = rows(LAYOUTS["index"])
+    write("set/a.jsonl", records[:4])
+    write("set/b.jsonl", records[5:])
+    assert "assumed for b.jsonl" in dataset_show("set").summary["used"]["key"]
+    write("set/b.jsonl", [record | {"answer": record["answer"] + 1} for record in records[4:]])
+    with pytest.raises(InputError, match=r"a\.jsonl counts `answer` from 0, and .*b\.jsonl from 1"):
+        load("set")
 
 
 def test_a_key_that_is_both_a_text_and_a_position_is_asked_about(cli, write):
@@ -193,7 +255,10 @@ def nested_key(row):
 
 
 PUBLISHED = {
-    "agieval_gaokao-history.jsonl": ("zh", lambda row: row["options"]["ABCD".index(row["label"])][3:]),
+    "agieval_gaokao-history.jsonl": (
+        "zh",
+        lambda row: row["options"]["ABCD".index(row["label"])].strip()[2:].lstrip(")"),
+    ),
     "agieval_lsat-lr.jsonl": ("en", lambda row: row["options"]["ABCDE".index(row["label"])][3:]),
     "arc_challenge_test.jsonl": ("en", nested_key),
     "commonsenseqa_dev.jsonl": ("en", nested_key),

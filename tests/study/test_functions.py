@@ -69,7 +69,7 @@ def test_gates_say_whether_they_passed_and_a_run_repeats_from_its_file():
 
 def test_perturb_takes_several_sets_of_queries_and_text_stays_text_in_a_notebook():
     queries = {name: pd.DataFrame({"query": [f"Where is my {name}?"]}) for name in ("<b>order", "refund")}
-    result = mcq_robust.perturb(queries, model=lambda query: "Soon.", perturb="uppercase", by="dataset")
+    result = mcq_robust.perturb(queries, model=lambda query: query.lower()[12:], perturb="uppercase", by="dataset")
     assert result.passed
     assert set(result.trials.dataset) == set(queries)
     assert (

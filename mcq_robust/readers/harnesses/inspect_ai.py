@@ -53,6 +53,8 @@ def _read(path: Path, header: Any, samples: Iterable[Any], into: Collected) -> t
         for sample in samples:
             place = f"{path}, sample {sample['id']}"
             _add(model, task, sample, place, into)
+            if sample.get("epoch", 1) > 1:
+                into.notes.append("Each epoch counts as a trial of its own, whatever the task's reducer.")
     except (KeyError, IndexError, TypeError, ValueError, AttributeError) as error:
         if isinstance(error, InputError):
             raise

@@ -3,7 +3,7 @@
 import statistics
 from collections.abc import Sequence
 
-from mcq_robust.diagnostics.breakdown import Segment
+from mcq_robust.diagnostics.breakdown import Subgroup
 from mcq_robust.diagnostics.findings import Findings
 from mcq_robust.reports.document import ABSENT, Section, Table
 from mcq_robust.reports.provenance import provenance_facts
@@ -34,7 +34,7 @@ def section(findings: Findings, names: Names) -> Section:
     return Section(sentences, tables=tables)
 
 
-def _table(name: str, word: str, own: Sequence[Segment], names: Names, *, in_terminal: bool) -> Table:
+def _table(name: str, word: str, own: Sequence[Subgroup], names: Names, *, in_terminal: bool) -> Table:
     rows = [
         [
             ", ".join(filter(None, (names.model(segment.key.model), names.condition(segment.key)))),
