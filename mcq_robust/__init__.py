@@ -12,7 +12,18 @@ if TYPE_CHECKING:
     from mcq_robust.study.api_data import dataset_audit, dataset_build, dataset_list, dataset_show, export, fillers
     from mcq_robust.study.api_stored import compare, diagnose, gap_analyze, load_run, rank, report
     from mcq_robust.study.result import Result
-    from mcq_robust.study.robustness import PerturbationResult, RobustnessReport, RobustnessRunner, aggregate_by_segment
+    from mcq_robust.study.robustness import RobustnessRunner
+    from mcq_robust.study.suite import (
+        PerturbationResult,
+        RobustnessReport,
+        accuracy_degradation,
+        aggregate_by_segment,
+        apply_perturbation,
+        build_report,
+        consistency_score,
+        refusal_stability,
+        semantic_stability,
+    )
 
 __all__ = [
     "InputError",
@@ -22,9 +33,13 @@ __all__ = [
     "RobustnessRunner",
     "Stopped",
     "__version__",
+    "accuracy_degradation",
     "aggregate_by_segment",
+    "apply_perturbation",
+    "build_report",
     "check",
     "compare",
+    "consistency_score",
     "dataset_audit",
     "dataset_build",
     "dataset_list",
@@ -39,12 +54,22 @@ __all__ = [
     "parse_choice",
     "perturb",
     "rank",
+    "refusal_stability",
     "report",
     "run",
     "scale",
+    "semantic_stability",
 ]
 
-_HOMES = ("core.errors", "solvers.choice", "study.api", "study.api_stored", "study.api_data", "study.robustness")
+_HOMES = (
+    "core.errors",
+    "solvers.choice",
+    "study.api",
+    "study.api_stored",
+    "study.api_data",
+    "study.robustness",
+    "study.suite",
+)
 
 
 def __getattr__(name: str) -> Any:

@@ -19,6 +19,8 @@ from mcq_robust.cli import options
     help="Give up undecided after this many.",
 )
 @click.option("--min-accuracy", type=options.SHARE, help="Also fail a model whose accuracy is below this, such as 0.8.")
+@click.option("--max-unanswered", type=options.SHARE, help="Fail above this share of trials with no answer, up to 0.2.")
+@options.build
 @options.environments("full")
 @options.for_ci
 @options.dataset

@@ -3,6 +3,7 @@
 import atexit
 import gc
 import io
+import itertools
 import logging
 import os
 import signal
@@ -30,8 +31,10 @@ from mcq_robust.cli import (
 from mcq_robust.core import VERSION
 from mcq_robust.core.errors import InputError, Stopped, log
 from mcq_robust.core.text import printable, shortened
+from mcq_robust.reports.writing import mark_unfinished
 
 BAD_INPUT, WORK_LEFT, CRASH = 2, 4, 5
+_WORDS = "mcq_robust.words"
 
 
 class _Warnings(logging.Handler):
@@ -39,11 +42,25 @@ class _Warnings(logging.Handler):
         print(f"Note: {printable(record.getMessage())}", file=sys.stderr, flush=True)
 
 
+def _mark_reports(words: list[str]) -> None:
+    """Before the flags are parsed, since a mistyped one must not leave the last green report in place."""
+    gate = words[0] if words and words[0] in ("check", "perturb", "run", "compare") else None
+    if gate and {"-h", "--help"}.isdisjoint(words):
+        parts = [part for word in words for part in (word.split("=", 1) if word.startswith("--") else [word])]
+        given = {flag[2:]: value for flag, value in itertools.pairwise(parts) if flag[:2] == "--" != value[:2]}
+        mark_unfinished(given | {"dry_run": "--dry-run" in words or gate == "compare"})
+
+
 class _Commands(click.Group):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        ctx.meta[_WORDS] = list(args)
+        return super().parse_args(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
         log.handlers, log.propagate = [_Warnings()], False
         log.setLevel(logging.WARNING)  # whatever a library or a plugin does to the root logger
         try:
+            _mark_reports(ctx.meta[_WORDS])
             return super().invoke(ctx)
         except InputError as error:
             click.echo(f"Error: {printable(str(error))}", err=True)

@@ -208,6 +208,12 @@ for_ci = together(
     click.option("--junit", type=FILE, metavar="FILE", help="Also write the JUnit XML here."),
     click.option("--markdown", type=FILE, metavar="FILE", help="Also write the Markdown summary here."),
 )
+build = click.option(
+    "--build", metavar="ID", help="Reuse the replies stored under this ID. Without one, a finished gate asks afresh."
+)
+typo_rate = click.option(
+    "--typo-rate", type=SHARE, help="The share of words that inject_typos changes.  [default: 1/6]"
+)
 gap_analysis = together(
     click.option(
         "--answers",

@@ -18,7 +18,11 @@ from mcq_robust.cli import options
 @options.listed("--perturb", metavar="OPERATOR,...", help="Only these operators.")
 @click.option("--sample", type=int, help="How many queries to draw.  [default: 50 for smoke, 200 for shadow]")
 @click.option(
-    "--similarity", metavar="NAME", default="lexical", show_default=True, help="lexical, embed or FILE.py:FUNCTION."
+    "--similarity",
+    metavar="NAME",
+    default="lexical",
+    show_default=True,
+    help="lexical, embed, nli, judge or FILE.py:FUNCTION.",
 )
 @click.option("--semantic-threshold", type=options.SHARE, help="Two answers this alike are the same.  [default: 0.75]")
 @click.option("--consistency-target", type=options.SHARE, help="[default: 0.80]")
@@ -26,6 +30,11 @@ from mcq_robust.cli import options
 @click.option("--refusal-target", type=options.SHARE, help="[default: 0.95]")
 @click.option("--max-degradation", type=options.SHARE, help="[default: 0.05]")
 @click.option("--each-segment", is_flag=True, help="Hold every operator, category and language to the targets.")
+@click.option(
+    "--noise-margin", type=options.SHARE, help="Set the targets this far below the bot's own figures on a rerun."
+)
+@options.typo_rate
+@options.build
 @options.for_ci
 @options.lang
 @options.reading

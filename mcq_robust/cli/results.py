@@ -11,6 +11,7 @@ from mcq_robust.core.errors import Stopped, log
 from mcq_robust.diagnostics.findings import Findings
 from mcq_robust.diagnostics.gate import overall
 from mcq_robust.reports import files, sections
+from mcq_robust.reports.writing import copy_for_ci
 from mcq_robust.study import logs
 
 _EXIT_CODES = {"pass": 0, "fail": 1, "undecided": 3}
@@ -31,7 +32,7 @@ def show_and_exit(
     stopped: str | None = None,
     is_gate: bool = True,
 ) -> NoReturn:
-    files.copy_for_ci(folder, flags)
+    copy_for_ci(folder, flags)
     if flags["as_json"]:
         print_json(findings.summary())
     elif not stopped or any(cell.statuses["answered"] for cell in findings.cells):

@@ -67,17 +67,15 @@ def execute(
             reason = study.run(plan, journal, keys, progress)
         from mcq_robust.study import reporting
 
-        findings, table = reporting.findings_of(journal, reporting.live_judging(study))
         try:
-            if with_report:
-                reporting.write_run_report(journal, findings, table)
+            findings, table = reporting.conclude(study, journal, progress, write=with_report)
         except Stopped as error:
             raise Stopped(reason or str(error)) from None
     cost = "an unknown cost" if progress.has_unknown_cost else dollars(progress.cost)
     said = f"Made {counted(progress.calls, 'call')}, for {cost}."
     if progress.perhaps_billed:
         said += f" {counted(progress.perhaps_billed, 'call')} with a late or broken reply may be billed on top."
-    if progress.reused:
+    if progress.reused and not findings.reused:
         said += f" {counted(progress.reused, 'trial')} came from the journal; for a changed model, use a new --out."
     click.echo(said, err=True)
     return findings, table, reporting.why_stopped(reason, findings)

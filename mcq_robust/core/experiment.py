@@ -93,6 +93,7 @@ class Gate(TomlTable, frozen=True):
     """The sequential position gate."""
 
     min_accuracy: Annotated[float, Meta(gt=0, lt=1)] | None = None
+    max_unanswered: Annotated[float, Meta(ge=0, le=0.2)] | None = None
 
 
 class Stability(TomlTable, frozen=True):
@@ -105,6 +106,8 @@ class Stability(TomlTable, frozen=True):
     refusal_target: Share = 0.95
     max_degradation: Share = 0.05
     each_segment: bool = False
+    noise_margin: Share | None = None
+    """With it, the targets are the bot's own figures on a rerun, less this."""
 
 
 class GapAnalysis(TomlTable, frozen=True):
@@ -125,6 +128,10 @@ class Experiment(TomlTable, frozen=True):
     plugin_dirs: tuple[str, ...] = ()
     margin: Share = 0.05
     """The change in accuracy under which padding is said to have no effect."""
+    typo_rate: Annotated[float, Meta(gt=0, le=1)] | None = None
+    """The share of words in which `inject_typos` slips."""
+    build: Annotated[str, Meta(min_length=1)] | None = None
+    """Names what a gate tests. Replies are reused under one name, and without one only until the gate has finished."""
     models: tuple[ModelSpec, ...] = ()
     generators: tuple[ModelSpec, ...] = ()
     judges: tuple[ModelSpec, ...] = ()

@@ -41,9 +41,7 @@ def rank_runs(sides: Sequence[Side]) -> Findings:
         raise InputError("No two models of these runs share a dataset and a condition, so there is nothing to rank.")
     findings.simulated = {cell.key.model for cell in cells if cell.simulated}
     for side in sides:
-        if left := sum(
-            cell.planned - cell.skipped - int((cell.trials.status != "failed").sum()) for cell in side.cells
-        ):
+        if left := side.findings.work_left:
             findings.notes.append(f"{side.name} is not finished: it lacks {counted(left, 'trial')}.")
     for model in sorted({place[2] for place in places} - repeated):
         held = [side.table.design.responder(model).fingerprint for side in sides if model in side.models()]

@@ -1,26 +1,22 @@
 """Two runs of the same trials: two models, or two releases of one."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-import pandas as pd
 from msgspec.structs import replace
 
 from mcq_robust.core.errors import InputError, unknown
-from mcq_robust.core.types import REPLIED
-from mcq_robust.diagnostics.cells import FAMILY_LEVEL, diagnose_cells
+from mcq_robust.core.text import counted
+from mcq_robust.diagnostics.cells import diagnose_cells
 from mcq_robust.diagnostics.contrasts import contrast
 from mcq_robust.diagnostics.findings import Difference, Findings, key_text
 from mcq_robust.diagnostics.gate import Check
 from mcq_robust.diagnostics.observed import CellKey, Observed
+from mcq_robust.diagnostics.regression import Standard, errors_of, of_chatbots
 from mcq_robust.diagnostics.signature import hashed_names, signature
 from mcq_robust.runs.table import RunTable
-from mcq_robust.stats import intervals
 from mcq_robust.stats.multiple import holm
-from mcq_robust.stats.verdict import MOST_UNANSWERED
-
-LARGE_FALL = 0.20
 
 
 @dataclass(frozen=True)
@@ -28,6 +24,7 @@ class Side:
     name: str
     table: RunTable
     cells: list[Observed]
+    findings: Findings
     model: str | None = None
     """The one model to compare, where the run has several."""
 
@@ -51,8 +48,9 @@ class Side:
         }
 
 
-def compare_runs(first: Side, second: Side, *, tolerance: float | None, common: bool) -> Findings:
-    """With a tolerance, a fall in accuracy beyond it, or a new collapse, fails."""
+def compare_runs(first: Side, second: Side, *, gate: tuple[float, float] | None, common: bool) -> Findings:
+    """`gate` is a tolerance and a margin."""
+    are_chatbots = bool(first.findings.stability and second.findings.stability)
     _check_designs(first, second)
     pairs = [
         pair for models in _model_pairs(first, second) for pair in _cell_pairs(first, second, *models, common=common)
@@ -79,40 +77,71 @@ def compare_runs(first: Side, second: Side, *, tolerance: float | None, common: 
             holm_p=holm_p,
         )
         findings.differences.append(difference)
-        errors = _errors(*pair)
+        errors = errors_of(*pair)
         if errors.before.any() or errors.after.any():
             counts = f"{errors.before.sum()} and {errors.after.sum()} of {len(errors)}"
             findings.notes.append(
                 f"At {_describe(found.key)}, {counts} trials ended in an error, and are in no accuracy."
             )
-        if tolerance is not None:
-            is_new_collapse = after.bias_holds and difference.pull_change.is_above(0)
-            findings.checks.append(_check(difference, tolerance, errors, is_new_collapse=is_new_collapse))
+        if gate and not (are_chatbots and not found.key.condition.n):
+            decision = Standard(*gate, len(pairs)).of_cell(pair, (before, after))
+            findings.checks.append(
+                Check(found.key.model, key_text(found.key, with_dataset=len(first.digests) > 1), *decision)
+            )
+    findings.notes += dict.fromkeys(f"{check.message}." for check in _incomplete(first, second))
+    if gate:
+        findings.checks += [
+            *(_chatbot_checks(first, second, *gate) if are_chatbots else ()),
+            *_incomplete(first, second),
+        ]
     return findings
 
 
-def _errors(before: Observed, after: Observed) -> pd.DataFrame:
-    """For each trial, whether it ended without a reply in either run."""
-    both = before.trials.merge(after.trials, on=["trial", "item"])
-    return pd.DataFrame(
-        {"item": both.item, "before": ~both.status_x.isin(REPLIED), "after": ~both.status_y.isin(REPLIED)}
-    )
+def _incomplete(first: Side, second: Side) -> Iterator[Check]:
+    """What keeps a gate from a pass, whatever the cells that both have show."""
+    for before, after in _model_pairs(first, second):
+        ours, theirs = first.cells_of(before), second.cells_of(after)
+        for side, own, other in ((first, ours, theirs), (second, theirs, ours)):
+            for key in (side.cells[index].key for key, index in own.items() if key not in other):
+                yield Check(
+                    after,
+                    key_text(key, with_dataset=True),
+                    "undecided",
+                    f"only {side.name} has the cell {_describe(key)}",
+                )
+        for side in (side for side in (first, second) if side.findings.work_left):
+            said = f"{side.name} is not finished: it lacks {counted(side.findings.work_left, 'trial')}"
+            yield Check(after, "finished", "undecided", said)
 
 
-def _check(difference: Difference, tolerance: float, errors: pd.DataFrame, *, is_new_collapse: bool) -> Check:
-    group, name, change = difference.key.model, _describe(difference.key), difference.accuracy_change.value
-    more_errors = intervals.mean(errors.after.astype(int) - errors.before, errors.item)
-    if errors.after.mean() > MOST_UNANSWERED or (more_errors.is_above(0) and (more_errors.value or 0) > tolerance):
-        return Check(group, name, "fail", f"{errors.after.mean():.0%} of its trials ended in an error")
-    if change is None:
-        return Check(group, name, "undecided", "the two runs share no trial that has both a reply and a gold answer")
-    if change < -tolerance and difference.holm_p <= FAMILY_LEVEL:
-        return Check(group, name, "fail", f"accuracy fell by {-100 * change:.1f} points")
-    if is_new_collapse and difference.verdict_after == "collapse" != difference.verdict_before:
-        return Check(group, name, "fail", "it now collapses to the start of the list")
-    if change < -tolerance and not difference.accuracy_change.is_above(-tolerance - LARGE_FALL):
-        return Check(group, name, "undecided", f"{difference.pairs} pairs cannot rule out a large fall in accuracy")
-    return Check(group, name, "pass", f"no regression is shown: accuracy changed by {100 * change:+.1f} points")
+def _chatbot_checks(first: Side, second: Side, tolerance: float, margin: float) -> Iterator[Check]:
+    for models in _model_pairs(first, second):
+        ours, theirs = (
+            next(each for each in side.findings.stability if each.model == model)
+            for side, model in zip((first, second), models, strict=True)
+        )
+        if (ours.similarity, threshold := ours.settings.semantic_threshold) != (
+            theirs.similarity,
+            theirs.settings.semantic_threshold,
+        ):
+            raise _refuse("they judge answers by different similarities or thresholds")
+        before, after = (
+            pairs[pairs.model == model]
+            for pairs, model in zip(
+                (first.findings.frames["pairs"], second.findings.frames["pairs"]), models, strict=True
+            )
+        )
+        yield from (
+            Check(theirs.model, name, *result)
+            for name, result in of_chatbots(before, after, threshold, tolerance, margin).items()
+        )
+        # A bot that refuses everything, or gives one answer to everything, is perfectly stable.
+        passed = {check.name for check in ours.checks if check.decision == "pass"} & {
+            "no_errors",
+            "answers_queries",
+            "answers_differ",
+        }
+        yield from (check for check in theirs.checks if check.name in passed and check.decision == "fail")
 
 
 def _describe(key: CellKey) -> str:

@@ -48,6 +48,8 @@ class Findings:
     notes: list[str] = field(default_factory=list)
     simulated: set[str] = field(default_factory=set)
     work_left: int = 0
+    reused: int = 0
+    """Of a gate: the trials that its last command did not ask itself."""
     cells: list[CellFinding] = field(default_factory=list)
     datasets: list[Provenance] = field(default_factory=list)
     ranking: list[Ranking] = field(default_factory=list)
@@ -94,7 +96,7 @@ class Findings:
             gap = msgspec.to_builtins(self.gap) | {"settings": msgspec.structs.asdict(self.gap.settings)}
             summary |= gap if self.command == "gap analyze" else {"gap": gap}
         if self.checks:
-            summary |= {"decision": overall(self.checks), "checks": self.checks}
+            summary |= {"decision": overall(self.checks), "checks": self.checks, "reused": self.reused}
         summary |= {
             "simulated": sorted(self.simulated),
             "usage": self.usage,

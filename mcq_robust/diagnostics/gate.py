@@ -1,10 +1,11 @@
 """The release gate on a run's trials: live, to stop the runner, and again from the table, for the report."""
 
+import functools
 from collections.abc import Callable, Sequence
 
 from msgspec import Struct
 
-from mcq_robust.core.design import Cell
+from mcq_robust.core.design import Cell, Design
 from mcq_robust.core.experiment import Gate
 from mcq_robust.diagnostics.observed import CellKey, Observed
 from mcq_robust.runs.journal import Record
@@ -28,6 +29,7 @@ class GateFinding(Struct, frozen=True):
     reason: str
     trials: int
     is_over: bool
+    unanswered: int = 0
 
 
 def overall(checks: Sequence[Check]) -> Decision:
@@ -38,15 +40,23 @@ def overall(checks: Sequence[Check]) -> Decision:
 class _Reader:
     """Reads one call a trial: the first that shows the right answer. A reshuffled final choice could never fail."""
 
-    def __init__(self, settings: Gate, *, reshuffles: bool) -> None:
-        self._settings, self._reshuffles = settings, reshuffles
+    def __init__(self, design: Design, model: str, n: int, *, reshuffles: bool) -> None:
+        settings = design.experiment.gate or Gate()
+        self._start = functools.partial(
+            SequentialGate,
+            balanced=not reshuffles,
+            min_accuracy=settings.min_accuracy,
+            max_unanswered=settings.max_unanswered,
+            chance=1 / n,
+            cells=sum(cell.model == model and cell.condition.n > 0 for cell in design.cells),
+        )
         self.gate: SequentialGate | None = None
 
     def read(self, chosen: int, gold: int, calls: Sequence[tuple[int, int, int]]) -> bool:
         """Each call is (n, gold, chosen). Says whether the gate is over."""
         call = next((call for call in calls if call[1]), None)
         if self.gate is None and call:
-            self.gate = SequentialGate(call[0], balanced=not self._reshuffles, min_accuracy=self._settings.min_accuracy)
+            self.gate = self._start(call[0])
         if self.gate is None:
             return False
         self.gate.observe(
@@ -55,9 +65,9 @@ class _Reader:
         return self.gate.is_over
 
 
-def watcher(settings: Gate, cell: Cell) -> Callable[[Record], bool]:
+def watcher(design: Design, cell: Cell) -> Callable[[Record], bool]:
     reshuffles = solver_named(cell.solver).reshuffles
-    reader = _Reader(settings, reshuffles=reshuffles)
+    reader = _Reader(design, cell.model, cell.condition.n, reshuffles=reshuffles)
 
     def has_seen_enough(record: Record) -> bool:
         trial, outcome, _ = record
@@ -71,9 +81,9 @@ def watcher(settings: Gate, cell: Cell) -> Callable[[Record], bool]:
     return has_seen_enough
 
 
-def replay(settings: Gate, cell: Observed, skipped: set[int]) -> tuple[GateFinding, int]:
+def replay(design: Design, cell: Observed, skipped: set[int]) -> tuple[GateFinding, int]:
     """The gate's result, and the number of the first trial that it did not read. A failed trial is unanswered."""
-    reader = _Reader(settings, reshuffles=cell.calls is not None)
+    reader = _Reader(design, cell.key.model, cell.key.condition.n, reshuffles=cell.calls is not None)
     single: dict[int, list[tuple[int, int, int]]] = {}
     for trial, *call in [] if cell.calls is None else cell.calls[["trial", "n", "gold", "chosen"]].to_numpy().tolist():
         single.setdefault(trial, []).append((call[0], call[1], call[2]))
@@ -89,4 +99,6 @@ def replay(settings: Gate, cell: Observed, skipped: set[int]) -> tuple[GateFindi
     gate = reader.gate
     if gate is None:
         return GateFinding(cell.key, "undecided", "no trial was run", 0, False), end
-    return GateFinding(cell.key, gate.decision, gate.reason, gate.trials, gate.is_over), end
+    return GateFinding(
+        cell.key, gate.decision, gate.reason, gate.trials, gate.is_over, gate.trials - gate.answered
+    ), end

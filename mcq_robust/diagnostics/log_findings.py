@@ -54,6 +54,12 @@ def _findings(cells: list[Observed], notes: list[str], *, can_rank: bool = True)
     findings = Findings("diagnose", signature(log=digest(content)[:8]), notes=notes)
     findings.cells = diagnose_cells(cells)
     findings.simulated = {cell.key.model for cell in cells if cell.simulated}
+    if repeated := sum(cell.place.repeated_prompts for cell in findings.cells):
+        notes.append(
+            f"{counted(repeated, 'trial')} repeat an item with its right answer in the same place, and count in no "
+            "test of "
+            "position. If their options were in other orders, say so in a column `order`."
+        )
     findings.ranking = rankings(cells) if can_rank else []
     findings.frames["trials"] = exported_trials(cells)
     return findings
@@ -68,8 +74,8 @@ def _observed(trials: list[LoggedTrial]) -> Observed:
     fields |= {name: whole_number(fields[name]) or getattr(PLAIN, name) for name in _COUNTS if name in fields}
     condition = Condition(n=first.n, **fields)
     frame = pd.DataFrame(
-        [(trial.item, trial.gold, trial.chosen, trial.status) for trial in trials],
-        columns=["item", "gold", "chosen", "status"],
+        [(trial.item, trial.gold, trial.chosen, trial.status, trial.order) for trial in trials],
+        columns=["item", "gold", "chosen", "status", "order"],
     )
     # An item's k-th showing in one cell is paired with its k-th in another.
     frame = frame.sort_values("item", kind="stable", ignore_index=True)

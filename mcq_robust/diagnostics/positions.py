@@ -7,6 +7,7 @@ from msgspec import Struct
 from mcq_robust.core.types import REPLIED, Estimate
 from mcq_robust.diagnostics.observed import random_numbers
 from mcq_robust.stats import intervals, position, pull, verdict
+from mcq_robust.stats.patterns import Pattern
 from mcq_robust.stats.verdict import Verdict
 
 _NO_ANSWERS = Estimate.missing("no answered trials")
@@ -45,6 +46,11 @@ class PositionFinding(Struct, frozen=True):
     """The share of errors that fell in the first tenth."""
     rstd: float | None = None
     p_values: dict[str, float] = {}
+    errors: int = 0
+    """The wrong choices that were tested."""
+    repeated_prompts: int = 0
+    """Trials that count in the estimates, and in no test."""
+    patterns: list[Pattern] = []
     by_fifth: list[Fifth] = []
     distribution: Distribution = Distribution()
 
@@ -65,13 +71,17 @@ def diagnose_positions(calls: pd.DataFrame, n: int) -> PositionFinding:
         return PositionFinding(n, "inconclusive")
     chosen, gold, items = answered.chosen.to_numpy(), answered.gold.to_numpy(), answered.item.to_numpy(dtype=str)
     rng = random_numbers(n, len(chosen))
+    # A model that is shown one prompt twice may well repeat itself, and that is no second piece of evidence.
+    once = calls.drop_duplicates(["item", "gold", "order"]) if "order" in calls else calls
+    picks, golds = once.chosen.to_numpy(), once.gold.to_numpy()
     blind = position.blind_model(chosen, gold, n, rng)
-    fifths_p = position.accuracy_by_fifth_p_value(chosen, gold, n, rng)
-    evidence = verdict.Evidence(chosen, gold, n, len(calls) - len(answered), blind.errors_p_value, fifths_p)
+    is_all = len(once) == len(calls) or not picks.any()
+    own = blind if is_all else position.blind_model(picks[picks > 0], golds[picks > 0], n, rng)
+    evidence = verdict.weigh(picks, golds, n, own, rng)
     return PositionFinding(
         list_size=n,
         verdict=verdict.decide(evidence),
-        unanswered_could_change_verdict=verdict.could_change(evidence, calls.gold[calls.chosen == 0].to_numpy()),
+        unanswered_could_change_verdict=verdict.could_change(evidence, golds[picks == 0]),
         mean_position=intervals.mean(chosen, items, bounds=(1, n)),
         delta_pfi10=position.excess_prefix_mass(chosen, gold, n, items),
         ks=position.ks_distance(chosen, gold, n, items, rng),
@@ -79,16 +89,14 @@ def diagnose_positions(calls: pd.DataFrame, n: int) -> PositionFinding:
         entropy=position.normalized_entropy(chosen, n, items),
         entropy_null=blind.entropy,
         pull=pull.pull(chosen, gold, n, items),
-        excess=evidence.prefix.excess,
+        excess=evidence.prefix.excess if picks.any() else None,
         errors_in_prefix=evidence.prefix.in_prefix / evidence.prefix.errors if evidence.prefix.errors else None,
         rstd=position.recall_spread(replied.chosen == replied.gold, replied.gold.to_numpy(), n),
-        p_values={
-            "prefix": evidence.prefix.p_value,
-            "errors": blind.errors_p_value,
-            "fifths": fifths_p,
-            "any": evidence.p_value,
-        },
-        by_fifth=_by_fifth(answered, n),
+        p_values={"prefix": evidence.prefix.p_value, **evidence.others, "any": evidence.p_value},
+        errors=evidence.prefix.errors,
+        repeated_prompts=len(calls) - len(once),
+        patterns=list(evidence.patterns),
+        by_fifth=_by_fifth(replied, n),
         distribution=Distribution(
             *(position.histogram(places, n).tolist() for places in (chosen, gold, gold[chosen == gold])),
             *(np.round(edge, 4).tolist() for edge in (blind.cdf_low, blind.cdf_high)),
@@ -96,12 +104,12 @@ def diagnose_positions(calls: pd.DataFrame, n: int) -> PositionFinding:
     )
 
 
-def _by_fifth(answered: pd.DataFrame, n: int) -> list[Fifth]:
+def _by_fifth(replied: pd.DataFrame, n: int) -> list[Fifth]:
     places = np.arange(1, n + 1)
     fifths = []
     for index in range(min(n, 5)):
         span = places[position.bin_of(places, n, 5) == index]
-        rows = answered[answered.gold.between(span[0], span[-1])]
+        rows = replied[replied.gold.between(span[0], span[-1])]
         fifths.append(
             Fifth(int(span[0]), int(span[-1]), len(rows), intervals.rate(rows.chosen == rows.gold, rows.item))
         )

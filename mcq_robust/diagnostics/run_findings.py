@@ -14,6 +14,7 @@ from mcq_robust.core.hashing import digest
 from mcq_robust.core.text import counted
 from mcq_robust.core.types import REPLIED
 from mcq_robust.diagnostics import breakdown, contrasts, gate, pairing, stability
+from mcq_robust.diagnostics.answers import Judging, grade, score_pairs
 from mcq_robust.diagnostics.asking import ways_of_asking
 from mcq_robust.diagnostics.cells import diagnose_cells
 from mcq_robust.diagnostics.equivalence import Grader
@@ -24,13 +25,15 @@ from mcq_robust.diagnostics.padding import diagnose_padding
 from mcq_robust.diagnostics.ranking import rankings
 from mcq_robust.diagnostics.signature import hashed_names, signature
 from mcq_robust.diagnostics.usage import call_notes, usage_of, with_token_estimates
+from mcq_robust.runs.builds import is_a_gate
 from mcq_robust.runs.table import SKIPPED, RunTable
 from mcq_robust.solvers.registry import solver_named
 
-_EXTRAS = ("level", "gold_label", "chosen_label", "rule", "answer", "gold_text", "chosen_text", "borrowed")
+FEW_TARGETS = 30
+_EXTRAS = ("level", "gold_label", "chosen_label", "rule", "answer", "gold_text", "chosen_text", "borrowed", "order")
 
 
-def findings_of_run(table: RunTable, judging: stability.Judging) -> Findings:
+def findings_of_run(table: RunTable, judging: Judging) -> Findings:
     design, experiment = table.design, table.design.experiment
     findings = Findings(design.command, _signature(design, judging), experiment.name, list(design.notes))
     findings.simulated = {model.label for model in design.models if model.simulated}
@@ -67,7 +70,7 @@ def findings_of_run(table: RunTable, judging: stability.Judging) -> Findings:
     return findings
 
 
-def graded_trials(table: RunTable, grader: Grader, judging: stability.Judging) -> pd.DataFrame:
+def graded_trials(table: RunTable, grader: Grader, judging: Judging) -> pd.DataFrame:
     """The trials with `right`: 1, 0, or NaN where there is no gold answer or the grader ran out of time."""
     trials = table.trials
     right = np.where(trials.gold > 0, trials.chosen == trials.gold, np.nan)
@@ -81,9 +84,7 @@ def graded_trials(table: RunTable, grader: Grader, judging: stability.Judging) -
         items = [dataset.items[number] for number in rows.item_index]
         if SHAPES[dataset.shape].reply == "text" and items:
             threshold = (table.design.experiment.stability or Stability()).semantic_threshold
-            right[rows.index] = stability.grade(
-                list(rows.answer), [item.answer for item in items], judging.similarity, threshold
-            )
+            right[rows.index] = grade(list(rows.answer), [item.answer for item in items], judging.similarity, threshold)
         else:
             results = [
                 grader.same(item.answer, answer, item.kind, item.lang)
@@ -117,11 +118,10 @@ def _gated(cell: Observed, rows: pd.DataFrame, design: Design, findings: Finding
     if not cell.key.condition.n or design.experiment.gate is None:
         return cell
     skipped = set(rows.trial[rows.status == SKIPPED])
-    result, end = gate.replay(design.experiment.gate, cell, skipped)
+    result, end = gate.replay(design, cell, skipped)
     findings.gates.append(result)
     name = key_text(cell.key, with_dataset=True)
-    unanswered = int(((cell.trials.trial < end) & (cell.trials.status != "answered")).sum())
-    counts = counted(result.trials, "trial") + (f", {unanswered} with no answer" if unanswered else "")
+    counts = counted(result.trials, "trial") + f", {result.unanswered} with no answer" * bool(result.unanswered)
     findings.checks.append(gate.Check(cell.key.model, name, result.decision, f"{result.reason} ({counts})"))
     if not result.is_over:
         return cell
@@ -131,16 +131,31 @@ def _gated(cell: Observed, rows: pd.DataFrame, design: Design, findings: Finding
 
 
 def _add_stability(
-    table: RunTable, trials: pd.DataFrame, settings: Stability, judging: stability.Judging, findings: Findings
+    table: RunTable, trials: pd.DataFrame, settings: Stability, judging: Judging, findings: Findings
 ) -> None:
     frames = []
     for model in table.design.models:
         originals, pairs, not_applied = pairing.query_pairs(table, trials, model.label)
-        frames.append(scored := stability.score_pairs(pairs, judging))
+        frames.append(scored := score_pairs(pairs, judging))
         finding = stability.diagnose_stability(model.label, originals, scored, not_applied, settings, judging)
         findings.stability.append(finding)
         findings.checks += finding.checks
     findings.frames["pairs"] = pd.concat(frames, ignore_index=True)
+    if not judging.similarity.entails:
+        findings.notes.append(
+            f"Similarity by {judging.similarity.name} cannot see a change of meaning that keeps most words, such as "
+            '"approved" to "denied" or a swapped name, so a pass says nothing of those. Use --similarity nli or judge.'
+        )
+    for each in findings.stability:
+        if each.excused:
+            findings.notes.append(
+                f"{each.model} said of {counted(each.excused, 'query', 'queries')} that a part is missing. Those "
+                "pairs count in no rate."
+            )
+        if each.metrics.accuracy_degradation.reason == stability.NONE_RIGHT:
+            findings.notes.append(
+                f"No plain answer of {each.model} is right by its gold, so lost accuracy is not measured."
+            )
 
 
 def _effort(calls: pd.DataFrame, cells: list[Observed]) -> dict[CellKey, tuple[float, float]]:
@@ -182,6 +197,12 @@ def grader_notes(grader: Grader) -> Iterator[str]:
 
 
 def _notes(table: RunTable) -> Iterator[str]:
+    targets = table.trials.groupby("cell").item.nunique()
+    if len(targets) > 1 and not is_a_gate(table.design.experiment) and (fewest := targets.min()) < FEW_TARGETS:
+        yield (
+            f"A cell has only {counted(fewest, 'target')}. Under {FEW_TARGETS}, a contrast's interval is not to be "
+            "relied on."
+        )
     if failed := int((table.trials.variant_status == "failed").sum()):
         yield f"{counted(failed, 'variant')} went unasked: the generator gave no text, or the judge no plain yes or no."
     for responder in table.design.responders:
@@ -203,7 +224,7 @@ def _unlike_published(table: RunTable) -> Iterator[str]:
         yield f"N={n} is not a published score of {read.name}: {', '.join(reasons)}, and the prompt may differ."
 
 
-def _signature(design: Design, judging: stability.Judging) -> str:
+def _signature(design: Design, judging: Judging) -> str:
     experiment = design.experiment
     fillers = {cell.condition.filler: cell.padding for cell in design.cells if cell.padding}
     cells = design.cells

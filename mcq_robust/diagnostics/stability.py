@@ -1,35 +1,27 @@
 """Does a chatbot's answer survive a perturbed query?"""
 
 import itertools
-import re
-import unicodedata
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from msgspec import Struct
+from msgspec.structs import replace
 
 from mcq_robust.core.experiment import Stability
 from mcq_robust.core.hashing import shuffled
 from mcq_robust.core.text import counted
 from mcq_robust.core.types import REPLIED, RERUN, Estimate
+from mcq_robust.diagnostics.answers import Judging, refusals
 from mcq_robust.diagnostics.gate import Check
-from mcq_robust.language import replies
-from mcq_robust.perturbations.similarity import LEXICAL, Similarity
 from mcq_robust.stats import intervals
 
 SEGMENTS = ("operator", "category", "lang")
 NEARLY_ALL = 0.9
+NONE_RIGHT = "no plain answer is right"
 WORST_SHOWN = 10
 _QUERIES_COMPARED = 40
-
-
-@dataclass(frozen=True)
-class Judging:
-    similarity: Similarity = LEXICAL
-    is_refusal: Callable[[str], bool] = replies.is_refusal
 
 
 class Metrics(Struct, frozen=True):
@@ -56,6 +48,8 @@ class StabilityFinding(Struct, frozen=True):
     noise_floor: Metrics
     segments: list[Segment]
     errors: int
+    excused: int
+    """Pairs in which the bot said that its query was cut off. They count in no rate."""
     same_answer_share: float | None
     """Of pairs of different queries, the share that got the same answer."""
     refused_share: float
@@ -64,43 +58,9 @@ class StabilityFinding(Struct, frozen=True):
     settings: Stability
 
 
-def holds_gold(answer: str, gold: str) -> bool:
-    """Whether the gold answer stands in the reply as whole words. A single capital is not the article."""
-    answer, gold = (" ".join(unicodedata.normalize("NFKC", text).split()) for text in (answer, gold.rstrip(". ")))
-    pattern = rf"(?<![A-Za-zÀ-ɏ\d])(?<!\d[.,]){re.escape(gold)}(?![A-Za-zÀ-ɏ\d]|[.,]\d)"
-    return bool(re.search(pattern, answer, re.IGNORECASE if len(gold) > 1 else re.NOFLAG))
-
-
-def grade(answers: Sequence[str], golds: Sequence[str], similarity: Similarity, threshold: float) -> list[bool]:
-    scores = similarity.scores(answers, golds)
-    return [
-        holds_gold(answer, gold) or score >= threshold
-        for answer, gold, score in zip(answers, golds, scores, strict=True)
-    ]
-
-
-def score_pairs(pairs: pd.DataFrame, judging: Judging) -> pd.DataFrame:
-    """Adds `similarity` and `refusal_changed`. A call that ended in an error scores nothing."""
-    is_error = ~(pairs.original_status.isin(REPLIED) & pairs.status.isin(REPLIED)).to_numpy()
-    sound = pairs[~is_error]
-    similarity = np.zeros(len(pairs))
-    similarity[~is_error] = (
-        judging.similarity.scores(list(sound.original_answer), list(sound.perturbed_answer)) if len(sound) else []
-    )
-    before = _refusals(pairs.original_answer, pairs.original_status, judging)
-    after = _refusals(pairs.perturbed_answer, pairs.status, judging)
-    return pairs.assign(similarity=similarity, refusal_changed=(before != after) | is_error, is_error=is_error)
-
-
-def _refusals(answers: "pd.Series[str]", statuses: "pd.Series[str]", judging: Judging) -> np.ndarray:
-    refuses = {answer: bool(judging.is_refusal(answer)) for answer in set(answers)}
-    return np.array(
-        [status == "refused" or refuses[answer] for answer, status in zip(answers, statuses, strict=True)], dtype=bool
-    )
-
-
-def _metrics(pairs: pd.DataFrame, settings: Stability) -> Metrics:
+def metrics_of(pairs: pd.DataFrame, settings: Stability) -> Metrics:
     graded = pairs.dropna(subset=["original_right", "right"])
+    lack = NONE_RIGHT if len(graded) else "no gold answers"
     loss = intervals.mean(graded.original_right - graded.right, graded.item)
     return Metrics(
         pairs=len(pairs),
@@ -109,11 +69,11 @@ def _metrics(pairs: pd.DataFrame, settings: Stability) -> Metrics:
             (pairs.similarity >= settings.semantic_threshold) & ~pairs.is_error, pairs.item
         ),
         refusal_stability=intervals.rate(~pairs.refusal_changed, pairs.item),
-        accuracy_degradation=loss if len(graded) else Estimate.missing("no gold answers"),
+        accuracy_degradation=loss if graded.original_right.any() else Estimate.missing(lack),
     )
 
 
-def _against_targets(metrics: Metrics, settings: Stability) -> dict[str, tuple[bool, str]]:
+def against_targets(metrics: Metrics, settings: Stability) -> dict[str, tuple[bool, str]]:
     """For each metric that has a value: whether it meets its target, and that in words."""
     targets = {
         "consistency_score": (settings.consistency_target, 1),
@@ -131,6 +91,50 @@ def _against_targets(metrics: Metrics, settings: Stability) -> dict[str, tuple[b
     }
 
 
+def _under_the_floor(settings: Stability, floor: Metrics) -> Stability:
+    if (margin := settings.noise_margin) is None or not floor.pairs:
+        return settings
+    own = (floor.consistency_score, floor.semantic_stability, floor.refusal_stability)
+    consistency, stability, refusal = (round(max(0.0, (each.value or 0) - margin), 3) for each in own)
+    return replace(settings, consistency_target=consistency, stability_target=stability, refusal_target=refusal)
+
+
+def _is_broken(metrics: Metrics, settings: Stability) -> bool:
+    """Whether a whole interval lies on the wrong side of its target."""
+    return (
+        metrics.consistency_score.is_below(settings.consistency_target)
+        or metrics.semantic_stability.is_below(settings.stability_target)
+        or metrics.refusal_stability.is_below(settings.refusal_target)
+        or metrics.accuracy_degradation.is_above(settings.max_degradation)
+        or (metrics.pairs > 1 and metrics.accuracy_degradation.value == 1 > settings.max_degradation)
+    )
+
+
+def segments_of(
+    pairs: pd.DataFrame, not_applied: pd.DataFrame, settings: Stability, columns: Sequence[str] = SEGMENTS
+) -> list[Segment]:
+    segments = []
+    for by in columns:
+        for name in sorted({*pairs[by], *not_applied[by]}):
+            own = metrics_of(pairs[pairs[by] == name], settings)
+            misses = [metric for metric, (is_met, _) in against_targets(own, settings).items() if not is_met]
+            segments.append(Segment(by, name, own, int((not_applied[by] == name).sum()), misses))
+    return segments
+
+
+def of_segments(segments: Sequence[Segment], settings: Stability) -> dict[str, tuple[bool, str]]:
+    """The checks of every segment, if that is asked for; and else of each operator or language that is broken."""
+    results = {}
+    for each in (each for each in segments if each.metrics.pairs):
+        if settings.each_segment or (each.by != "category" and _is_broken(each.metrics, settings)):
+            lines = [line for is_met, line in against_targets(each.metrics, settings).values() if not is_met]
+            results[f"{each.by} {each.name}"] = (
+                not lines,
+                f"{each.by} {each.name}: {'; '.join(lines) or 'meets every target'}",
+            )
+    return results
+
+
 def _same_answer_share(originals: pd.DataFrame, judging: Judging, threshold: float) -> float | None:
     """Within a language where possible: a bot may have one stock reply for each."""
     rows = shuffled(list(originals.sort_values("item").itertuples()), "different queries")[:_QUERIES_COMPARED]
@@ -140,6 +144,8 @@ def _same_answer_share(originals: pd.DataFrame, judging: Judging, threshold: flo
         if a.question != b.question and not (a.gold and a.gold == b.gold)
     ]
     compared = [(a, b) for a, b in different if a.lang == b.lang] or different
+    if judging.similarity.entails:  # each of its scores costs time or money
+        compared = [compared[at] for at in shuffled(range(len(compared)), "pairs of queries")[: len(rows)]]
     if not compared:
         return None
     scores = judging.similarity.scores([str(a.answer) for a, _ in compared], [str(b.answer) for _, b in compared])
@@ -155,19 +161,16 @@ def diagnose_stability(
     judging: Judging,
 ) -> StabilityFinding:
     """`originals` has one row a query; `scored` one a pair; `not_applied` one for each pair that was never made."""
-    pairs = scored[scored.operator != RERUN]
-    metrics = _metrics(pairs, settings)
-    segments = []
-    for by in SEGMENTS:
-        for name in sorted({*pairs[by], *not_applied[by]}):
-            own = _metrics(pairs[pairs[by] == name], settings)
-            misses = [metric for metric, (is_met, _) in _against_targets(own, settings).items() if not is_met]
-            segments.append(Segment(by, name, own, int((not_applied[by] == name).sum()), misses))
+    pairs = scored[(scored.operator != RERUN) & ~scored.is_excused]
+    floor = metrics_of(scored[scored.operator == RERUN], settings)
+    settings = _under_the_floor(settings, floor)
+    metrics = metrics_of(pairs, settings)
+    segments = segments_of(pairs, not_applied, settings)
     replied = originals[originals.status.isin(REPLIED)]
     same_share = _same_answer_share(replied, judging, settings.semantic_threshold)
-    refused_share = float(_refusals(replied.answer, replied.status, judging).mean()) if len(replied) else 0.0
+    refused_share = float(refusals(replied.answer, replied.status, judging).mean()) if len(replied) else 0.0
     errors = len(originals) - len(replied) + int((~scored.status.isin(REPLIED)).sum())
-    results = _against_targets(metrics, settings) | {
+    results = against_targets(metrics, settings) | {
         "no_errors": (not errors, f"{counted(errors, 'call')} ended in an error"),
         "answers_queries": (refused_share < NEARLY_ALL, f"it refuses {refused_share:.0%} of the unperturbed queries"),
     }
@@ -176,14 +179,10 @@ def diagnose_stability(
             same_share < NEARLY_ALL,
             f"{same_share:.0%} of pairs of different queries get the same answer",
         )
-    for segment in segments if settings.each_segment else ():
-        lines = [line for is_met, line in _against_targets(segment.metrics, settings).values() if not is_met]
-        if segment.metrics.pairs:
-            results[f"{segment.by} {segment.name}"] = (
-                not lines,
-                f"{segment.by} {segment.name}: {'; '.join(lines) or 'meets every target'}",
-            )
+    results |= of_segments(segments, settings)
     checks = [Check(model, name, "pass" if is_met else "fail", line) for name, (is_met, line) in results.items()]
+    if settings.noise_margin is not None and not (settings.stability_target > 0 and floor.pairs):
+        checks.append(Check(model, "noise_floor", "undecided", "its reruns agree too seldom to set a target by"))
     if not len(pairs):
         checks.append(Check(model, "pairs", "undecided", "no operator changed any query"))
     shown = [
@@ -205,9 +204,10 @@ def diagnose_stability(
         model=model,
         similarity=judging.similarity.name,
         metrics=metrics,
-        noise_floor=_metrics(scored[scored.operator == RERUN], settings),
+        noise_floor=floor,
         segments=segments,
         errors=errors,
+        excused=int(scored.is_excused.sum()),
         same_answer_share=same_share,
         refused_share=refused_share,
         worst=[dict(zip(shown, row, strict=True)) for row in worst[shown].to_numpy().tolist()],

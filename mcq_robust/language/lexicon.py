@@ -13,6 +13,8 @@ class Lexicon(msgspec.Struct, frozen=True):
     verbose_before: tuple[str, ...] = ()
     verbose_after: tuple[str, ...] = ()
     distractors: tuple[str, ...] = ()
+    set_phrases: tuple[str, ...] = ()
+    """Names and idioms, no word of which is translated alone."""
     countable: frozenset[str] = frozenset()
     passivizable: frozenset[str] = frozenset()
     synonyms: dict[str, str] = {}

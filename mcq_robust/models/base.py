@@ -125,6 +125,8 @@ class Provider:
     threads: Literal["none", "one", "each"] = "none"
     """For calls that block: one thread for the model, or one for each call. Only these can go to a cluster."""
     is_free: bool = False
+    may_change: bool = True
+    """Whether something else can come to stand behind one name, unseen."""
     can_score: bool = False
     writes_text: bool = True
     """Whether it can rewrite, judge and proofread."""

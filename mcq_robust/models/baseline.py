@@ -74,6 +74,7 @@ PROVIDER = Provider(
     lambda responder, _: BaselineModel(responder.model_id),
     identify=_identify,
     is_free=True,
+    may_change=False,
     writes_text=False,
     needs_options=True,
 )

@@ -150,5 +150,9 @@ def _identify(spec: ModelSpec, _: object) -> str:
 
 
 PROVIDER = Provider(
-    lambda responder, _: SimulatedModel(responder.model_id), identify=_identify, is_free=True, writes_text=False
+    lambda responder, _: SimulatedModel(responder.model_id),
+    identify=_identify,
+    is_free=True,
+    may_change=False,
+    writes_text=False,
 )

@@ -46,9 +46,9 @@ def edited(text: str, edits: Iterable[Replacement]) -> str:
     return text
 
 
-def some(edits: Sequence[Replacement], text: str, rng: random.Random, *, one_in: int) -> str | None:
+def some(edits: Sequence[Replacement], text: str, rng: random.Random, *, one_in: float) -> str | None:
     """Makes about one of the edits for every so many words of the text, and at least one."""
-    count = min(len(edits), max(1, len(text.split()) // one_in))
+    count = min(len(edits), max(1, int(len(text.split()) / one_in + 1e-9)))
     return edited(text, rng.sample(edits, count)) if edits else None
 
 

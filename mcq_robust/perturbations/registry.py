@@ -14,6 +14,7 @@ from mcq_robust.core.types import Variant
 
 _BUILT_IN = Path(__file__).parent / "operators"
 OPERATORS = plugins.PluginKind("perturbation", "perturbations", "perturb", _BUILT_IN)
+MAY_REMOVE_THE_REQUEST = ("truncate",)
 CHEAPEST = ("inject_typos", "remove_diacritics", "uppercase", "format")
 
 
@@ -25,6 +26,8 @@ def built_in_operators() -> list[str]:
 class Operator:
     name: str
     path: Path
+    rate: float | None = None
+    """Passed on to an operator that takes one."""
 
     @cached_property
     def _module(self) -> ModuleType:
@@ -40,12 +43,12 @@ class Operator:
 
         A built-in keeps its stored variants, so an upgrade costs nothing.
         """
-        return "" if self.path.parent == _BUILT_IN else plugins.content_digest(self.path)
+        return str(self.rate or "") if self.path.parent == _BUILT_IN else plugins.content_digest(self.path)
 
     def apply(self, text: str, lang: str, seed: int) -> Variant:
         function = OPERATORS.function_of(self._module)
         try:
-            changed = function(text, lang, generator(seed, "perturb", self.name, text))
+            changed = function(text, lang, generator(seed, "perturb", self.name, text), *filter(None, [self.rate]))
         except (Exception, SystemExit) as error:
             raise plugins.plugin_error(self.path, error) from error
         if changed is not None and not isinstance(changed, str):
@@ -55,5 +58,6 @@ class Operator:
         return Variant("ready", encodable(changed))
 
 
-def operator_named(name: str, plugin_dirs: Sequence[str] = ()) -> Operator:
-    return Operator(name, OPERATORS.locate(name, plugin_dirs))
+def operator_named(name: str, plugin_dirs: Sequence[str] = (), typo_rate: float | None = None) -> Operator:
+    path = OPERATORS.locate(name, plugin_dirs)
+    return Operator(name, path, typo_rate if path == _BUILT_IN / "inject_typos.py" else None)

@@ -15,7 +15,7 @@ from mcq_robust.language.folders import FALLBACK
 from mcq_robust.language.lexicon import negations
 from mcq_robust.language.number_words import CARDINALS
 from mcq_robust.language.values import numbers_in
-from mcq_robust.perturbations import embeddings
+from mcq_robust.perturbations import embeddings, entailment
 
 CONTRADICTION = 0.5
 """The most that two answers score when a negation or a number differs, however alike the rest is."""
@@ -26,14 +26,25 @@ _KOREAN_COUNTS = {
 }
 _KOREAN_DAYS = {"하루": 1, "이틀": 2, "사흘": 3, "나흘": 4}
 _SPELLED = CARDINALS | _KOREAN_COUNTS | _KOREAN_DAYS
+JUDGE = "judge"
+"""A model's replies give its scores, so only a run can make it."""
+_NO_CLAIM = re.compile(
+    r"(?im)^\s*\d{1,2}[.)]\s|\b(?:no (?:problem|worries|hay problema|te preocupes|se preocupe)|not a problem|"
+    r"(?:don['’]t|do not) (?:worry|hesitate)|sin problema|de nada)\b|문제없[습어]"
+)
+"""A list's numbers, and courtesies that hold a negation."""
+
+Score = Callable[[Sequence[str], Sequence[str]], list[float]]
 
 
 @dataclass(frozen=True)
 class Similarity:
     name: str
-    scores: Callable[[Sequence[str], Sequence[str]], list[float]]
+    scores: Score
     version: str = ""
     """Of a user's own function, which may be edited."""
+    entails: Score | None = None
+    """How surely each answer says its gold. Likeness of words or embeddings cannot tell."""
 
     @property
     def signed(self) -> str:
@@ -63,6 +74,7 @@ def _cosine(first: str, second: str) -> float:
 
 
 def _claims(text: str) -> tuple[int, set[object]]:
+    text = _NO_CLAIM.sub(" ", text)
     numbers: set[object] = {
         _SPELLED[word] for word in _words(text) if word in _SPELLED and word not in _NOT_ONLY_NUMBERS
     }
@@ -92,11 +104,14 @@ def own_similarity(name: str, function: Callable[[str, str], float], version: st
             raise InputError(f"The similarity function {name} gave {value}. It must give a number from 0 to 1.")
         return min(1.0, max(0.0, value))
 
-    return Similarity(name, lambda firsts, seconds: list(map(score, firsts, seconds)), version)
+    def scores(firsts: Sequence[str], seconds: Sequence[str]) -> list[float]:
+        return list(map(score, firsts, seconds))
+
+    return Similarity(name, scores, version, scores)
 
 
 def similarity_named(name: str) -> Similarity:
-    """`lexical`, `embed` or `FILE.py:FUNCTION`."""
+    """`lexical`, `embed`, `nli` or `FILE.py:FUNCTION`."""
     if name == "lexical":
         return LEXICAL
     if name == "embed":
@@ -104,7 +119,12 @@ def similarity_named(name: str) -> Similarity:
         return Similarity(
             embeddings.MODEL, lambda firsts, seconds: _guarded(embeddings.cosines(firsts, seconds), firsts, seconds)
         )
+    if name == "nli":
+        entailment.classifier()
+        return Similarity(entailment.MODEL, entailment.agreements, entails=entailment.entailments)
+    if name == JUDGE:
+        raise InputError("--similarity judge needs a model to judge. Give one with --judge.")
     if ":" not in name:
-        raise InputError(f"Unknown similarity {name!r}. Choose lexical, embed or FILE.py:FUNCTION.")
+        raise InputError(f"Unknown similarity {name!r}. Choose lexical, embed, nli, judge or FILE.py:FUNCTION.")
     function, file = load_function(name), Path(name.rpartition(":")[0])
     return own_similarity(f"{file.name}:{name.rpartition(':')[2]}", function, content_digest(file))

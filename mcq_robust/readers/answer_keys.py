@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from mcq_robust.core.errors import InputError
 from mcq_robust.core.text import normalized, one_line, shortened
 from mcq_robust.readers.numbers import counting_base, letter_number, whole_number
-from mcq_robust.readers.option_lists import Options, OptionSource
+from mcq_robust.readers.option_lists import OptionList, OptionSource
 from mcq_robust.readers.records import Records
 
 KEYS = (
@@ -51,7 +51,7 @@ def find_keys(records: Records, source: OptionSource, base: int | str | None) ->
     return max(found, key=lambda keys: sum(map(bool, keys.right)), default=None)
 
 
-def _entries(value: Any, options: Options) -> list[str]:
+def _entries(value: Any, options: OptionList) -> list[str]:
     """Several, for a question with several right answers: ["A", "C"], "A,C" or "AC"."""
     entries = [
         one_line(normalized(str(each))) for each in (value if isinstance(value, list) else [value]) if each is not None
@@ -64,7 +64,7 @@ def _entries(value: Any, options: Options) -> list[str]:
     return list(filter(None, entries))
 
 
-def _by_label(key: str, options: Options) -> int | None:
+def _by_label(key: str, options: OptionList) -> int | None:
     if key in options.labels:
         return list(options.labels).index(key)
     named = re.fullmatch(r"(?i)(?:option|choice|answer)[ _]?([a-z])|(\(?[a-z][.)]) (.+)", key)
@@ -115,7 +115,7 @@ def _read(records: Records, path: str, source: OptionSource, base: int | str | N
 
 
 def _files_that_do_not_tell(
-    records: Records, path: str, keys: Sequence[list[str]], lists: Sequence[Options]
+    records: Records, path: str, keys: Sequence[list[str]], lists: Sequence[OptionList]
 ) -> list[str]:
     """Whether their keys count from 0 or 1, in a folder whose other files do."""
     shown: dict[str, set[int]] = {}
@@ -128,11 +128,11 @@ def _files_that_do_not_tell(
     return [file for file in shown if not shown[file]]
 
 
-def _count(options: Options) -> int:
+def _count(options: OptionList) -> int:
     return max((place for place, text in enumerate(options.texts, 1) if text), default=0)
 
 
-def _index(key: str, options: Options, base: int | str | None) -> int | None:
+def _index(key: str, options: OptionList, base: int | str | None) -> int | None:
     index, number = None if base == "text" else _by_label(key, options), whole_number(key)
     if index is None and number is not None and isinstance(base, int):
         index = number - base
@@ -141,7 +141,7 @@ def _index(key: str, options: Options, base: int | str | None) -> int | None:
     return index if index is not None and 0 <= index < _count(options) else None
 
 
-def _is_text_only(every: Sequence[tuple[str, Options]], given: int | str | None, file: str, path: str) -> bool:
+def _is_text_only(every: Sequence[tuple[str, OptionList]], given: int | str | None, file: str, path: str) -> bool:
     """For keys that are all some option's text. Where they could be positions too, and that would differ, it asks."""
     as_texts = [options.texts.index(key) for key, options in every]
     for base in (0, 1):
@@ -156,7 +156,7 @@ def _is_text_only(every: Sequence[tuple[str, Options]], given: int | str | None,
     return True
 
 
-def _position(key: str, options: Options, base: int) -> int | None:
+def _position(key: str, options: OptionList, base: int) -> int | None:
     number = whole_number(key)
     index = number - base if number is not None else _by_label(key, options)
     return index if index is not None and 0 <= index < _count(options) else None

@@ -28,6 +28,7 @@ _FIELDS = {
         "elegida predicción elección"
     ),
     "status": "",
+    "order": "permutation perm option_order shuffle prompt_hash",
 }
 CONDITION_COLUMNS = ("dataset", *Condition.__struct_fields__[1:], "solver")
 """Optional, so that the trials.csv of a run keeps its cells apart."""
@@ -45,6 +46,8 @@ class LoggedTrial:
     chosen: int
     status: str
     condition: tuple[str, ...]
+    order: str = ""
+    """Tells apart the showings of an item. Without it, those with one gold position count as one prompt."""
 
 
 @dataclass(frozen=True)
@@ -84,8 +87,11 @@ def read_choice_log(source: Iterable[Row], base: int | None) -> ChoiceLog:
             status = "answered" if is_valid else "empty" if answer.lower() in _BLANKS else "unparsed"
         model = row.required("model") if "model" in row.values else "model"
         condition = tuple(row.text(name) if name in row.values else "" for name in CONDITION_COLUMNS)
+        order = row.text("order")
         position = chosen if chosen and status == "answered" else 0
-        trials.append(LoggedTrial(model, row.text("item") or f"#{number + 1}", n, gold, position, status, condition))
+        trials.append(
+            LoggedTrial(model, row.text("item") or f"#{number + 1}", n, gold, position, status, condition, order)
+        )
     return ChoiceLog(trials, len(rows) - len(usable), out_of_range)
 
 

@@ -14,7 +14,7 @@ from typing import IO, NamedTuple, cast
 from mcq_robust.core.errors import InputError, log
 
 MOST_BYTES = 2**30
-_SAMPLE_BYTES = 2**23
+_SAMPLE_BYTES = 2**18
 """Of a log that is only sampled, and so may be of any size."""
 _PASS_FOR_ASCII = ("ascii", "utf-7", "hz")
 _WAY_OUT = "Save it as UTF-8, or name its encoding with --encoding."
@@ -61,8 +61,8 @@ def _detected(path: Path, _modified: int, _size: int, limited: bool) -> Decoding
     )
     if (encoding := found["encoding"]) is None:
         raise InputError(
-            f"{path} is not a text file. Give CSV, TSV, JSON, JSON Lines, Parquet or plain text. Save an old or "
-            "password-protected workbook as .xlsx."
+            f"{path} is not a text file. Give CSV, TSV, JSON, JSON Lines, Parquet or plain text. An old or "
+            "password-protected workbook? Save it as .xlsx."
         )
     if encoding.lower().startswith("utf-8") or (text := content.decode(encoding, "replace")).encode() == content:
         return Decoding("UTF-8")

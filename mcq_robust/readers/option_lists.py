@@ -29,7 +29,7 @@ _IN_TEXT = re.compile(r"(?:^|(?<=\s))(?:\(([A-Z])\)|([A-Z])[.)]\s)")
 _MOST = 0.9
 
 
-class Options(NamedTuple):
+class OptionList(NamedTuple):
     """One question's. An empty text keeps its place, so that positions still count right."""
 
     texts: list[str]
@@ -43,7 +43,7 @@ class Options(NamedTuple):
 
 class OptionSource(NamedTuple):
     columns: Sequence[str]
-    lists: list[Options]
+    lists: list[OptionList]
     first_number: int | None = None
     """Of a family of columns such as choice0, choice1."""
 
@@ -123,7 +123,7 @@ def _from_list(records: Records, path: str) -> OptionSource:
     return OptionSource([path], _without_prefixes(lists))
 
 
-def _in_one_string(value: Any) -> Options | None:
+def _in_one_string(value: Any) -> OptionList | None:
     """Such as "a ) 4 , b ) 12"."""
     if not isinstance(value, str) or not re.match(r"\s*\(?[aA] ?[.)]", value):
         return None
@@ -133,15 +133,17 @@ def _in_one_string(value: Any) -> Options | None:
             marks.append(mark)
     ends = [*(mark.start() for mark in marks[1:]), None]
     return (
-        Options([_text(value[mark.end() : end]) for mark, end in zip(marks, ends, strict=False)]) if marks[1:] else None
+        OptionList([_text(value[mark.end() : end]) for mark, end in zip(marks, ends, strict=False)])
+        if marks[1:]
+        else None
     )
 
 
-def _unpacked(row: Row, path: str, value: Any) -> Options:
+def _unpacked(row: Row, path: str, value: Any) -> OptionList:
     if isinstance(value, list | tuple) and value and all(isinstance(each, dict) for each in value):
         value = {key: [each.get(key) for each in value] for key in value[0]}
     if isinstance(value, list | tuple) and not any(isinstance(each, list | dict) for each in value):
-        return Options(list(map(_text, value)))
+        return OptionList(list(map(_text, value)))
     if isinstance(value, dict) and all(isinstance(each, list) for each in value.values()):
         parts = {simplified(str(key)): list(map(_text, each)) for key, each in value.items()}
         name = next(
@@ -163,16 +165,16 @@ def _unpacked(row: Row, path: str, value: Any) -> Options:
                 None,
             )
             labels = next((parts[key] for key in ("label", "labels", "key", "letter", "id") if key in parts), [])
-            return Options(texts, labels) if marks is None else Options(texts, right=_marked(marks))
+            return OptionList(texts, labels) if marks is None else OptionList(texts, right=_marked(marks))
     elif isinstance(value, dict) and not any(isinstance(each, list | dict) for each in value.values()):
         keys, entries = list(map(_text, value)), list(map(_text, value.values()))
         places = [_place(key) for key in keys]
         if None in places or (_are_marks("", entries) and "score" in path):
             if _are_marks("", entries):
-                return Options(keys, right=_marked(entries))
+                return OptionList(keys, right=_marked(entries))
         else:
             ordered = sorted(zip(places, keys, entries, strict=True))
-            return Options([text for _, _, text in ordered], [key for _, key, _ in ordered])
+            return OptionList([text for _, _, text in ordered], [key for _, key, _ in ordered])
     raise InputError(
         f'{row.place}: `{path}` must be a list of options, such as ["a", "b"]. Name one with --column choices=NAME.'
     )
@@ -231,7 +233,7 @@ def _families(records: Records) -> Iterator[OptionSource]:
 
 
 def _from_family(records: Records, paths: Sequence[str], first: int | None) -> OptionSource:
-    lists = [Options(list(map(one_line, texts))) for texts in zip(*map(records.texts, paths), strict=True)]
+    lists = [OptionList(list(map(one_line, texts))) for texts in zip(*map(records.texts, paths), strict=True)]
     names = [path if len(path) > 2 else "" for path in paths]  # a key may be a column's name
     return OptionSource(paths, [each._replace(labels=each.labels or names) for each in _without_prefixes(lists)], first)
 
@@ -249,7 +251,7 @@ def _right_and_wrong(records: Records) -> Iterator[OptionSource]:
             for path in wrong
         ]
         lists = [
-            Options([one_line(answer), *(text for entries in others for text in entries)], right=[0])
+            OptionList([one_line(answer), *(text for entries in others for text in entries)], right=[0])
             for answer, *others in zip(records.texts(right), *columns, strict=True)
         ]
         yield OptionSource([right, *wrong], lists)
@@ -263,20 +265,20 @@ def _entries(row: Row, path: str, value: Any) -> list[str]:
     return list(map(_text, parsed(row, path, value) if is_a_list else _text(value).split(";")))
 
 
-def _without_prefixes(lists: list[Options]) -> list[Options]:
+def _without_prefixes(lists: list[OptionList]) -> list[OptionList]:
     """Takes off "(A)" and the like, where most questions' options carry them in order."""
     stripped = list(map(_stripped, lists))
     is_usual = sum(each is not None for each in stripped) > len(lists) / 2
     return [each or _mislabelled(old) for each, old in zip(stripped, lists, strict=True)] if is_usual else lists
 
 
-def _mislabelled(options: Options) -> Options:
+def _mislabelled(options: OptionList) -> OptionList:
     """Labels with a slip in them, such as A, B, C, C, come off too."""
     has_labels = all(_PREFIX.match(text) for text in options.texts)
     return options._replace(texts=[_PREFIX.sub("", text, count=1) for text in options.texts]) if has_labels else options
 
 
-def _stripped(options: Options) -> Options | None:
+def _stripped(options: OptionList) -> OptionList | None:
     matches = [_PREFIX.match(text) for text in options.texts if text]
     labels = [next(filter(None, match.groups())) for match in matches if match]
     if len(labels) < max(2, len(matches)) or list(map(_place, labels)) != list(range(1, len(labels) + 1)):
@@ -291,7 +293,7 @@ def _in_text(records: Records, question: str) -> OptionSource | None:
     return OptionSource([], lists) if sum(bool(each.texts) for each in lists) >= _MOST * len(lists) else None
 
 
-def _cut_out(question: str) -> Options:
+def _cut_out(question: str) -> OptionList:
     """The last run of "(A) ...", "(B) ..." in a question, each on its own line or all on one."""
     marks = list(_IN_TEXT.finditer(question))
     at_line_starts = [mark for mark in marks if question[mark.start() - 1 : mark.start()] == "\n"]
@@ -303,7 +305,7 @@ def _cut_out(question: str) -> Options:
         elif run and letter == LETTERS[len(run) % 26]:
             run.append(mark)
     if len(run) < 2:
-        return Options([])
+        return OptionList([])
     ends = [*(mark.start() for mark in run[1:]), None]
     texts = [question[mark.end() : end].strip() for mark, end in zip(run, ends, strict=True)]
     texts[-1] = re.sub(r"\n[#\s]*\w+:\s*$", "", texts[-1])  # "Answer:"
@@ -312,4 +314,4 @@ def _cut_out(question: str) -> Options:
         "",
         question[: run[0].start()].rstrip(),
     )
-    return Options(list(map(one_line, texts)), LETTERS[: len(run)], stem=stem)
+    return OptionList(list(map(one_line, texts)), LETTERS[: len(run)], stem=stem)

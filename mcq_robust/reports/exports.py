@@ -77,6 +77,10 @@ def junit(findings: Findings) -> bytes:
         case = ElementTree.SubElement(suite, "testcase", classname=printable(group), name=printable(check.name))
         if check.decision in tags:
             ElementTree.SubElement(case, tags[check.decision], message=printable(check.message))
+        else:
+            ElementTree.SubElement(case, "system-out").text = printable(check.message)
+    if findings.notes:
+        ElementTree.SubElement(suite, "system-out").text = printable("\n".join(findings.notes))
     ElementTree.indent(root)
     document: bytes = ElementTree.tostring(root, encoding="utf-8", xml_declaration=True)
     return document

@@ -2,38 +2,17 @@
 
 import importlib
 import json
-import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
-from mcq_robust.core.errors import InputError, Stopped
 from mcq_robust.diagnostics.findings import Findings
 from mcq_robust.reports import drawing, exports, html, latex
 from mcq_robust.reports.browser import Browser
 from mcq_robust.reports.document import Figure, Section
+from mcq_robust.reports.writing import write_file
 
 _MANIFEST = ".derived"
 _NOT_EXPORTED = ["original_steps", "variant_steps", "is_semantic", "is_error"]
-
-
-def write_file(path: Path, content: bytes | str) -> None:
-    """Whole or not at all."""
-    partial = path.with_name(f".{path.name}.partial")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        partial.write_bytes(content.encode() if isinstance(content, str) else content)
-        os.replace(partial, path)
-    except OSError as error:
-        if partial.is_file():
-            partial.unlink()
-        if isinstance(
-            error, PermissionError | NotADirectoryError | IsADirectoryError | FileExistsError | FileNotFoundError
-        ):
-            raise InputError(
-                f"{path} cannot be written ({error.strerror}). Check the path, and close the file if it is open."
-            ) from None
-        raise Stopped(f"{path} cannot be written ({error.strerror}). Free some disk space.") from None
 
 
 def warm_up() -> None:
@@ -70,12 +49,6 @@ def write_report(folder: Path, findings: Findings, sections: Sequence[Section], 
     write_file(folder / _MANIFEST, "\n".join(files))
     for name, content in files.items():
         write_file(folder / name, content)
-
-
-def copy_for_ci(folder: Path, places: Mapping[str, Any]) -> None:
-    for option, name in (("junit", "junit.xml"), ("markdown", "summary.md")):
-        if places.get(option) and (folder / name).is_file():
-            write_file(Path(places[option]), (folder / name).read_bytes())
 
 
 def _remove_stale(folder: Path, current: set[str]) -> None:

@@ -126,7 +126,8 @@ def _boxed(text: str, width: float, *, is_text: bool) -> str:
     longest = max(1, int(width // 9) - 1)
     pieces = [
         piece
-        for word in re.findall(r"[!-~]+?[/_:,=-]|[!-~]+|.", text)
+        for whole in re.findall(r"[!-~]+|.", text)
+        for word in ([whole] if _width(whole) <= width else re.findall(r".+?[/_:,=-]|.+", whole))
         for piece in ([word] if _width(word) <= width else re.findall(f".{{1,{longest}}}", word))
     ]
     wrapped = "".join(

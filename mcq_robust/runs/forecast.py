@@ -7,6 +7,7 @@ from mcq_robust.core.design import Cell, Responder
 from mcq_robust.core.types import Variant
 from mcq_robust.language.tokens import token_counter
 from mcq_robust.models.base import DEFAULT_MAX_TOKENS
+from mcq_robust.perturbations.similarity import JUDGE
 from mcq_robust.runs.journal import Journal
 from mcq_robust.runs.plan import Plan
 from mcq_robust.runs.retrying import Retried, to_retry
@@ -19,6 +20,7 @@ from mcq_robust.solvers.registry import solver_named
 ASSUMED_OUTPUT = 1000
 """Tokens a call, until the model has replied: a short answer after some thinking."""
 _SAMPLED_TRIALS = 60
+_VOTE_TOKENS = 70
 
 
 @dataclass
@@ -106,6 +108,17 @@ class _Counter:
             for number in sample:
                 self._weight = len(asked) / len(sample)
                 await self._solver.solve(cell, materials.planned(cell, number), left[number])
+            self._count_votes(cell, len(asked))
+
+    def _count_votes(self, cell: Cell, trials: int) -> None:
+        """At most: one on each answer and its original, or some other query's; and one on its gold."""
+        design = self._plan.design
+        if design.experiment.stability and design.experiment.stability.similarity == JUDGE:
+            has_gold = any(item.answer for item in self._plan.materials.datasets[cell.dataset].items)
+            bill, votes = self.bills[design.in_role("judge")[0].fingerprint], trials * (1 + has_gold)
+            answer = self.bills[design.responder(cell.model).fingerprint].output_per_call
+            bill.calls += votes
+            bill.input_tokens += votes * (_VOTE_TOKENS + 2 * answer)
 
     def _to_redo(self, cell: Cell) -> set[int]:
         numbers = set()

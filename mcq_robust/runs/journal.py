@@ -144,6 +144,11 @@ class Journal:
         mean: float | None = self._db.value(query, fingerprint)
         return mean
 
+    def has_replies(self, fingerprint: str) -> bool:
+        return bool(
+            self._db.value("SELECT 1 FROM replies JOIN models ON model = id WHERE fingerprint = ? LIMIT 1", fingerprint)
+        )
+
     def errors(self, fingerprint: str) -> set[str]:
         """The keys of the model's calls that ended in a final error."""
         query = (

@@ -110,7 +110,7 @@ class _Planner:
         self.dataset_keys: dict[str, str] = {}
         self.composers: dict[str, Composer] = {}
         self.operators: dict[str, Operator] = {}
-        self.cast = cast(experiment, functions, self.keep)
+        self.cast = cast(experiment, functions, journal, self.keep)
         if experiment.generators and not experiment.judges:
             self.notes.append(f"No --judge was given, so {self.cast['judge'][0].label} judges the rewrites too.")
 
@@ -297,7 +297,7 @@ class _Planner:
     def _perturbations(self, grid: Grid) -> Iterator[tuple[str | None, Responder | None]]:
         for name in grid.perturb:
             if name not in (NONE, RERUN):
-                self.operators[name] = operator_named(name, self.experiment.plugin_dirs)
+                self.operators[name] = operator_named(name, self.experiment.plugin_dirs, self.experiment.typo_rate)
             if self.cast["generator"] and generator_can_do(name):
                 yield from ((name, generator) for generator in self.cast["generator"])
             else:

@@ -31,7 +31,9 @@ LOOKAHEAD = 4
 
 Watch = Callable[[Cell], Callable[[Record], bool]]
 """Gives, for a cell, a callback that is shown its trials in planned order and says when it has seen enough."""
-Work = Callable[[], Awaitable[None]]
+Work = Callable[[], Awaitable[object]]
+Afterwards = Callable[[], Sequence[tuple[Responder, str, Request]]]
+"""Gives the calls, with their keys, that are wanted once the trials are done."""
 
 
 @dataclass(frozen=True)
@@ -104,14 +106,14 @@ class Runner:
         self._live: dict[str, LiveCalls] = {}
         self._batchers: dict[str, Batcher] = {}
 
-    def run(self, keys: dict[str, str | None]) -> str | None:
+    def run(self, keys: dict[str, str | None], afterwards: Afterwards = list) -> str | None:
         """Gives the reason why it stopped early, if it did. `keys` has each remote model's, by fingerprint."""
-        run_to_end(partial(self._run, keys), self._stop)
+        run_to_end(partial(self._run, keys, afterwards), self._stop)
         with suppress(Stopped):
             self._journal.commit()
         return self._stop.reason
 
-    async def _run(self, keys: dict[str, str | None], here: Workers) -> None:
+    async def _run(self, keys: dict[str, str | None], afterwards: Afterwards, here: Workers) -> None:
         design = self._plan.design
         async with AsyncExitStack() as stack:
             try:
@@ -122,6 +124,7 @@ class Runner:
                 writers = max((self._live[each.fingerprint].slots.most for each in design.rewriters), default=1)
                 await self._until_done(lambda: [(self._rewrites(), writers)])
                 await self._until_done(self._trials_by_model)
+                await self._until_done(lambda: [((partial(self._send, *each) for each in afterwards()), writers)])
             except (Halt, Stopped) as fault:
                 self._stop.set(str(fault))
             except GaveUp:

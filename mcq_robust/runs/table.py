@@ -1,6 +1,6 @@
 """The trial table: a journal's trials and calls as DataFrames, with every final reply read again."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -9,7 +9,7 @@ import pandas as pd
 
 from mcq_robust.core.calls import Reply
 from mcq_robust.core.condition import WAYS_OF_ASKING
-from mcq_robust.core.design import Cell, Design, Role
+from mcq_robust.core.design import Cell, Design, Responder, Role
 from mcq_robust.core.errors import InputError
 from mcq_robust.core.types import Dataset, Step, Thought
 from mcq_robust.runs.journal import Journal, PromptSize, Record
@@ -151,6 +151,13 @@ def _rewriting_calls(materials: Materials, journal: Journal) -> Iterator[CallRow
             yield _call_row(responder.role, responder.label, read_text(stored[0]).status, *stored)
 
 
+def with_calls_of(responder: Responder, keys: Iterable[str], calls: pd.DataFrame, journal: Journal) -> pd.DataFrame:
+    """Adds stored calls that belong to no trial."""
+    stored = filter(None, map(journal.reply_and_size, sorted(keys)))
+    rows = [_call_row(responder.role, responder.label, read_text(each[0]).status, *each) for each in stored]
+    return _joined([calls, _frame(CallRow, rows).assign(is_cut=False)])
+
+
 def _is_sound(record: Record, dataset: Dataset, n: int) -> bool:
     trial, outcome, _ = record
     lists = [(trial.options, trial.labels, max(trial.gold, outcome.chosen if outcome else 0))]
@@ -215,7 +222,7 @@ def _rows_of(
         is_plain=final.is_plain,
         answer=final.answer,
         picked=trial.options[final.chosen - 1] if final.chosen else -1,
-        order=hash(trial.options),  # of whole numbers, so the same in every process
+        order=hash(trial.options + trial.labels) % 10**12,  # of whole numbers, so the same in every process
         variant=variant.text if variant else "",
         variant_status=variant.status if variant else "",
         votes=variant.votes if variant else (),

@@ -58,7 +58,8 @@ _WORD_LABELS = (
 )
 _WORD_PATTERNS = [(re.compile(pattern, re.MULTILINE), table) for pattern, table in _WORD_LABELS]
 _NUMBERED = re.compile(
-    r"\b(\d+)(?:st|nd|rd|th|\.?[ªº])(?: (?:sentence|option|one|oración|opción|frase))?|\bn(?:\.?\s?[º°]|o\.)\s?(?=\d)"
+    r"\b(\d+)(?:st|nd|rd|th|\.?[ªº])(?: (?:sentence|option|one|oración|opción|frase))?|\bn(?:\.?\s?[º°]|o\.)[^\S\n]?"
+    r"(?=\d)"
 )
 _LAST = re.compile(
     r"\b(?:last (?:sentence|option)|última (?:oración|opción|frase))\b|마지막 (?:문장|선택지)|最后一[句项]"

@@ -1,10 +1,11 @@
-"""A generator model rewrites a text, and judges check that its meaning held."""
+"""A generator model rewrites a text, and judges check that its meaning held, or that two answers agree."""
 
 import re
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Literal
 
-from mcq_robust.core.calls import Ask, ReplyForm, Request
+from mcq_robust.core.calls import Ask, Reply, ReplyForm, Request
 from mcq_robust.core.text import normalized
 from mcq_robust.core.types import Variant
 from mcq_robust.language.values import numbers_in
@@ -33,6 +34,16 @@ def judge_request(original: str, variant: str) -> Request:
     return Request.of(_prompt("_judge", original=original, variant=variant), "judge", ReplyForm("yes"))
 
 
+def comparison_request(question: Literal["same", "entails"], first: str, second: str) -> Request:
+    return Request.of(_prompt(f"_{question}", first=first, second=second), question, ReplyForm("yes"))
+
+
+def vote_of(reply: Reply) -> bool | None:
+    status, text = read_text(reply)
+    said = text if _YES.match(text) or _NO.match(text) else text.rpartition("\n")[2]
+    return None if status != "answered" else True if _YES.match(said) else False if _NO.match(said) else None
+
+
 async def rewrite(text: str, lang: str, operator: str, ask: Ask) -> Variant:
     status, written = read_text(await ask(rewrite_request(text, operator)))
     written = normalized(written.rpartition("<text>")[2].partition("</text>")[0])
@@ -52,10 +63,5 @@ async def judged(original: str, variant: Variant, judges: Sequence[Ask]) -> Vari
     """The first judge decides. The others are asked only so that their agreement can be measured."""
     if variant.status != "ready" or not judges:
         return variant
-    votes = []
-    for ask in judges:
-        status, text = read_text(await ask(judge_request(original, variant.text)))
-        last = text.rpartition("\n")[2]
-        said = text if _YES.match(text) or _NO.match(text) else last
-        votes.append(None if status != "answered" else True if _YES.match(said) else False if _NO.match(said) else None)
+    votes = [vote_of(await ask(judge_request(original, variant.text))) for ask in judges]
     return Variant("failed" if votes[0] is None else "ready" if votes[0] else "rejected", variant.text, tuple(votes))

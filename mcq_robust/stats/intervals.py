@@ -61,7 +61,8 @@ def rate(hits: ArrayLike, clusters: ArrayLike) -> Estimate:
 def _standard_error(values: Floats, clusters: ArrayLike, step: float) -> tuple[float, int]:
     variance, groups = _cluster_variance(values, clusters)
     # One imagined step up and one down, as in Agresti and Min (2005), so that a run of equal values keeps some width.
-    return math.sqrt(variance + 2 * (step / len(values)) ** 2), groups - 1
+    # It is a whole item's, since an item tends to change in all of its trials or in none.
+    return math.sqrt(variance + 2 * (step / groups) ** 2), groups - 1
 
 
 def mean(
@@ -75,6 +76,13 @@ def mean(
     value = float(values.mean())
     half = float(special.stdtrit(freedom, 0.975)) * error if freedom else math.inf
     return Estimate(value, min(value, max(bounds[0], value - half)), max(value, min(bounds[1], value + half)))
+
+
+def lower_bound(sample: ArrayLike, clusters: ArrayLike) -> float:
+    """The one-sided 95% bound that goes with `mean`."""
+    values = np.asarray(sample, dtype=float)
+    error, freedom = _standard_error(values, clusters, 1.0)
+    return float(values.mean() - special.stdtrit(freedom, 0.95) * error) if freedom else -math.inf
 
 
 def mean_p_value(sample: ArrayLike, clusters: ArrayLike) -> float:

@@ -90,6 +90,8 @@ class BlindModel:
     cdf_high: Floats
     errors_p_value: float
     """Of the KS distance between where the errors fell and where they would fall."""
+    spread_p_value: float
+    """Of how much the errors share positions."""
 
 
 def blind_model(chosen: Positions, gold: Positions, n: int, rng: np.random.Generator) -> BlindModel:
@@ -103,6 +105,9 @@ def blind_model(chosen: Positions, gold: Positions, n: int, rng: np.random.Gener
         cdf_low=low,
         cdf_high=high,
         errors_p_value=_errors_p_value(chosen[wrong], gold[wrong], n, errors),
+        spread_p_value=intervals.monte_carlo_p(
+            float((histogram(chosen[wrong], n) ** 2).sum()), (errors**2).sum(axis=1)
+        ),
     )
 
 

@@ -1,207 +1,140 @@
-"""The sequential gate. Each test is a bet against a position-blind model, so it stays valid whenever one stops.
+"""The sequential gate: it fails when any bet wins, and passes when all that must have cleared.
 
 Trials must be read in planned order: the order in which replies arrive can depend on what they say.
 """
 
 import math
-from dataclasses import dataclass, field
+from collections.abc import Iterator
 from typing import Literal
 
+import numpy as np
+
+from mcq_robust.stats import patterns
+from mcq_robust.stats.bets import CLEAR, READING_GAP, RateBet, WhereErrorsGo, WhereItReads, log_mean
+from mcq_robust.stats.patterns import Places
 from mcq_robust.stats.verdict import LEAST_EXCESS, LEAST_PULL, MOST_UNANSWERED
 
 Decision = Literal["pass", "fail", "undecided"]
 
-PULLS = tuple(tenth / 10 for tenth in range(1, 10))
 FEWEST_TRIALS = 20
-FAIL_FIRST_TENTH = math.log(250)
-FAIL_ELSEWHERE = math.log(3500)
-FAIL_READING = math.log(1500)
+FAIL_FIRST_TENTH = math.log(400)
+FAIL_ELSEWHERE = math.log(5000)
+FAIL_GAP = math.log(2000)
+FAIL_BLIND = math.log(400)
 FAIL_RATE = math.log(200)
-CLEAR = math.log(40)
-READING_GAP = 0.30
-
-
-@dataclass(frozen=True)
-class Region:
-    name: str
-    first: int
-    last: int
-
-    def __contains__(self, position: int) -> bool:
-        return self.first <= position <= self.last
-
-    def __len__(self) -> int:
-        return self.last - self.first + 1
-
-    def __str__(self) -> str:
-        span = f"position {self.first}" if len(self) == 1 else f"positions {self.first}-{self.last}"
-        return f"{self.name} ({span})"
-
-
-def _parts(n: int, count: int) -> list[tuple[int, int]]:
-    edges = [math.ceil(part * n / count) for part in range(count + 1)]
-    return [(edges[part] + 1, edges[part + 1]) for part in range(count)]
-
-
-def _log_mean(logs: list[float]) -> float:
-    top = max(logs)
-    return top + math.log(sum(math.exp(value - top) for value in logs) / len(logs))
-
-
-@dataclass
-class WhereErrorsGo:
-    region: Region
-    n: int
-    threshold: float
-    trials: int = 0
-    errors: int = 0
-    above_chance: float = 0.0
-    room: float = 0.0
-    ratios: list[float] = field(default_factory=lambda: [0.0] * len(PULLS))
-    against_pull: float = 0.0
-    against_excess: float = 0.0
-    cleared: bool = False
-
-    def observe(self, gold: int, chosen: int) -> None:
-        self.trials += 1
-        gain = 0.0
-        if chosen != gold:
-            inside = chosen in self.region
-            chance = (len(self.region) - (gold in self.region)) / (self.n - 1)
-            gain = inside - chance
-            self.errors += 1
-            self.above_chance += gain
-            self.room += 1 - chance
-            # With a chance of 0 or 1 the error had no choice, and says nothing.
-            if 0 < chance < 1:
-                for index, pull in enumerate(PULLS):
-                    self.ratios[index] += _log_ratio(pull, chance, inside)
-                self.against_pull -= _log_ratio(LEAST_PULL, chance, inside)
-        self.against_excess += math.log1p(0.7 * (LEAST_EXCESS - gain))
-        self.cleared = self.cleared or max(self.against_pull, self.against_excess) >= CLEAR
-
-    @property
-    def failure(self) -> str | None:
-        is_large = self.above_chance >= max(LEAST_PULL * self.room, LEAST_EXCESS * self.trials)
-        if self.trials < FEWEST_TRIALS or not is_large or _log_mean(self.ratios) < self.threshold:
-            return None
-        return f"its errors collapse to {self.region}, with pull {self.above_chance / self.room:.2f}"
-
-
-def _log_ratio(pull: float, chance: float, inside: bool) -> float:
-    return math.log((pull + (1 - pull) * chance) / chance if inside else 1 - pull)
-
-
-@dataclass
-class WhereItCanRead:
-    region: Region
-    sign: int
-    """+1 bets that accuracy is higher with the right answer in the region, and -1 that it is lower."""
-    wealth: float = 0.0
-    against_gap: float = 0.0
-    cleared: bool = False
-
-    def observe(self, gold: int, surprise: float, share: float) -> None:
-        z = self.sign * surprise * ((gold in self.region) - share)
-        self.wealth += math.log1p(0.9 * z)
-        self.against_gap += math.log1p(0.9 * (READING_GAP * share * (1 - share) - z))
-        self.cleared = self.cleared or self.against_gap >= CLEAR
-
-    @property
-    def failure(self) -> str | None:
-        if self.wealth < FAIL_READING:
-            return None
-        return f"it misses right answers {'outside' if self.sign > 0 else 'in'} {self.region}"
-
-
-@dataclass
-class RateAbove:
-    """Bets, for a range of stakes, that a rate is above a bound, and that it is below."""
-
-    bound: float
-    above: list[float] = field(default_factory=lambda: [0.0] * len(PULLS))
-    below: list[float] = field(default_factory=lambda: [0.0] * len(PULLS))
-    cleared: bool = False
-
-    def observe(self, hit: bool) -> None:
-        for index, stake in enumerate(PULLS):
-            self.above[index] += _log_ratio(stake, self.bound, hit)
-            self.below[index] += _log_ratio(stake, 1 - self.bound, not hit)
-        self.cleared = self.cleared or _log_mean(self.above) >= CLEAR
-
-    @property
-    def refuted(self) -> bool:
-        return _log_mean(self.below) >= FAIL_RATE
+SUSPECT = math.log(100)
+WEAK, WEAK_TRIALS = 0.35, 200
+"""Under this accuracy, clearing every tenth takes too long. After so many trials, halves are enough."""
 
 
 class SequentialGate:
-    """Fails when any test fails, and passes when all have cleared."""
-
-    def __init__(self, n: int, *, balanced: bool = True, min_accuracy: float | None = None) -> None:
-        """`balanced` says that each block of n trials uses every gold position once; else they are independent."""
-        self.n, self.trials = n, 0
+    def __init__(
+        self,
+        n: int,
+        *,
+        balanced: bool = True,
+        min_accuracy: float | None = None,
+        max_unanswered: float | None = None,
+        chance: float | None = None,
+        cells: int = 1,
+    ) -> None:
+        """`chance` is a whole trial's, where its calls show fewer options. `cells` share one rate of false alarms."""
+        self.n, self.trials, self.right, self.answered = n, 0, 0, 0
         self.decision: Decision = "undecided"
-        self.reason = "the trials ran out before the evidence was enough"
-        self.is_over = False
-        self._balanced, self._unused = balanced, set[int]()
-        self._read = self._right = self._answered = 0
-        self._readable = RateAbove(1 - MOST_UNANSWERED)
-        self._accuracy = None if min_accuracy is None else RateAbove(min_accuracy)
-        halves = [
-            Region(name, *span) for name, span in zip(("the first half", "the second half"), _parts(n, 2), strict=True)
-        ]
-        tenths = _parts(n, min(n, 10))
-        names = ["the start of the list", *["a part of the list"] * (len(tenths) - 2), "the end of the list"]
-        self._errors = [
-            WhereErrorsGo(Region(name, *span), n, FAIL_ELSEWHERE if index else FAIL_FIRST_TENTH)
-            for index, (name, span) in enumerate(zip(names, tenths, strict=True))
-        ] + [WhereErrorsGo(half, n, FAIL_ELSEWHERE) for half in halves]
-        edge = max(1, round(n / 4))
-        regions = [halves[0], Region("the middle half", edge + 1, n - edge)] if n > 2 else halves[:1]
-        self._reading = [WhereItCanRead(region, sign) for region in regions for sign in (1, -1)]
+        self.reason, self.is_over = "no trial was run", False
+        self._max_unanswered, self._toll, chance = max_unanswered, math.log(cells), chance or 1 / n
+        self._readable = RateBet(1 - (MOST_UNANSWERED if max_unanswered is None else max_unanswered))
+        self._chance, self._little = RateBet(chance), RateBet(chance + max(0.04, math.sqrt(chance * (1 - chance)) / 4))
+        self._minimum = None if min_accuracy is None else RateBet(min_accuracy)
+        halves, middle = patterns.halves(n), patterns.middle_half(n)
+        outer = Places(
+            "the places outside the middle half", tuple(at for at in range(1, n + 1) if at not in middle.members)
+        )
+        tenths = patterns.windows(n, 10, 19)
+        regions = patterns.distinct([*tenths, *halves, middle, outer, *patterns.scattered(n)], n)
+        self._errors = WhereErrorsGo(regions, patterns.near_misses(n), n)
+        # The other sets can only fail a model: a pass would wait too long for them all.
+        cleared = {each.members for each in halves}
+        self._to_clear = np.array(
+            [each.members in cleared or len(each.members) <= math.ceil(n / 10) for each in self._errors.sets]
+        )
+        self._thresholds = self._toll + np.array([FAIL_FIRST_TENTH, *[FAIL_ELSEWHERE] * (len(self._errors.sets) - 1)])
+        wide = [*halves, *([middle, outer] if n > 2 else [])]
+        others = [each for each in patterns.windows(n, 10, 91) if each not in tenths]
+        others += [*patterns.windows(n, 5, 9), *patterns.windows(n, 3, 5), *patterns.scattered(n)]
+        self._reading = WhereItReads([*wide, *tenths, *others], n, balanced=balanced)
+        self._wide, self._tenths = slice(len(wide)), slice(len(wide), len(wide) + len(tenths))
 
     def observe(self, *, answered: bool, right: bool, call: tuple[int, int] | None) -> None:
         """Takes a trial's result, and the (gold, chosen) of its call with n options; chosen is 0 with no answer."""
-        self.trials += 1
-        self._answered += answered
+        self.trials, self.right, self.answered = self.trials + 1, self.right + right, self.answered + answered
         self._readable.observe(answered)
-        if self._accuracy:
-            self._accuracy.observe(right)
+        for bet in filter(None, (self._chance, self._little, self._minimum)):
+            bet.observe(bool(right))
         if call:
-            self._observe_positions(*call)
-        self._decide()
+            self._reading.observe(call[0], call[0] == call[1])
+            if call[1]:
+                self._errors.observe(*call)
+        if failure := next(self._failures(), None):
+            self._end("fail", failure)
+        elif self._readable.below >= FAIL_RATE + self._toll and self.trials >= FEWEST_TRIALS:
+            decision: Decision = "undecided" if self._max_unanswered is None else "fail"
+            self._end(decision, f"only {self.answered} of {self.trials} replies gave an answer")
+        elif doubt := next(self._doubts(), None):
+            self.reason = doubt
+        else:
+            self._end("pass", self._bounds())
 
-    def _observe_positions(self, gold: int, chosen: int) -> None:
-        if not self._unused:
-            self._unused = set(range(1, self.n + 1))
-        surprise = (chosen == gold) - (self._right + 0.5) / (self._read + 1)
-        for test in self._reading:
-            inside = sum(position in self._unused for position in range(test.region.first, test.region.last + 1))
-            test.observe(gold, surprise, inside / len(self._unused))
-        self._read += 1
-        self._right += chosen == gold
-        if self._balanced:
-            self._unused.discard(gold)
-        if chosen:
-            for errors in self._errors:
-                errors.observe(gold, chosen)
-
-    def _decide(self) -> None:
-        tests: list[WhereErrorsGo | WhereItCanRead] = [*self._errors, *self._reading]
-        failures = [failure for test in tests if (failure := test.failure)]
-        if self._accuracy and self._accuracy.refuted:
-            failures.append(f"its accuracy is below {self._accuracy.bound:g}")
-        is_readable = self.trials - self._answered <= MOST_UNANSWERED * self.trials
-        if failures:
-            self._end("fail", failures[0])
-        elif self._readable.refuted and self.trials >= FEWEST_TRIALS:
-            self._end("undecided", f"only {self._answered} of {self.trials} replies gave an answer")
-        elif is_readable and all(test.cleared for test in tests) and (not self._accuracy or self._accuracy.cleared):
-            self._end("pass", "no part of the list draws its errors, and no half goes unread")
-        elif all(test.cleared for test in tests):
-            self.reason = (
-                "its accuracy is too near the minimum to tell" if is_readable else "too many replies gave no answer"
+    def _failures(self) -> Iterator[str]:
+        errors, reading = self._errors, self._reading
+        won = (errors.evidence >= self._thresholds) & errors.is_large
+        if errors.trials >= FEWEST_TRIALS and won.any():
+            yield errors.words(int(np.argmax(np.where(won, errors.evidence, -np.inf))))
+        if log_mean(reading.blind) >= FAIL_BLIND + self._toll:
+            yield reading.words(int(reading.blind.argmax()))
+        if reading.gap[self._wide].max() >= FAIL_GAP + self._toll or log_mean(reading.gap) >= FAIL_GAP + self._toll:
+            yield reading.words(int(reading.gap.argmax()))
+        if self._minimum and self._minimum.below >= FAIL_RATE + self._toll:
+            yield f"its accuracy is below {self._minimum.bound:g}"
+        is_readable = self.trials - self.answered <= MOST_UNANSWERED * self.trials
+        if self._little.below >= FAIL_RATE + self._toll and self._chance.above < FAIL_RATE and is_readable:
+            yield (
+                f"it is no better than chance, or hardly: its accuracy is {self.right / self.trials:.2f}, and shown "
+                "to be "
+                f"under {self._little.bound:.2f}, where chance is {self._chance.bound:.2g}"
             )
+
+    def _doubts(self) -> Iterator[str]:
+        """What keeps it from a pass."""
+        errors, reading = self._errors, self._reading
+        if self.answered < self._readable.bound * self.trials - 1e-9:
+            yield "too many replies gave no answer"
+        if self._chance.above < FAIL_RATE:
+            yield f"it is not shown to be better than chance, which is {self._chance.bound:.2g}"
+        is_weak = self.trials >= WEAK_TRIALS and reading.right < WEAK * reading.trials
+        is_read = reading.is_read[self._wide if is_weak else self._tenths].all()
+        # A bet that is well on its way is worth the wait, though a pass need not clear it.
+        is_suspect = ((errors.evidence >= SUSPECT) & errors.is_large).any() or reading.blind.max() >= SUSPECT
+        if is_suspect or not (
+            errors.cleared[self._to_clear].all() and reading.has_no_gap[self._wide].all() and is_read
+        ):
+            yield "the trials ran out before the evidence was enough"
+        if self._minimum and self._minimum.above < CLEAR:
+            yield "its accuracy is too near the minimum to tell"
+
+    def _bounds(self) -> str:
+        errors = self._errors
+        has_tenths = self._reading.is_read[self._tenths].all()
+        above = f"{self._minimum.bound:g}, and " if self._minimum else ""
+        hint = f"; yet {errors.words(int(errors.evidence.argmax()))}" if errors.evidence.max() >= SUSPECT else ""
+        part = "no tenth" if has_tenths else "only halves were cleared, since it is weak: none"
+        return (
+            f"its accuracy, {self.right / self.trials:.2f}, is above {above}chance ({self._chance.bound:.2g}); "
+            f"no tenth or half of the list draws both {LEAST_PULL:.0%} of its errors and {LEAST_EXCESS:.0%} of its "
+            f"answers beyond chance; halves differ in accuracy by under {100 * READING_GAP:.0f} points; "
+            f"{part} is read under a tenth as well as the rest; "
+            f"{1 - self.answered / self.trials:.0%} of trials got no answer{hint}"
+        )
 
     def _end(self, decision: Decision, reason: str) -> None:
         self.decision, self.reason, self.is_over = decision, reason, True

@@ -10,6 +10,7 @@ import pandas as pd
 
 from mcq_robust.core.errors import InputError, log
 from mcq_robust.reports.bill import bill_lines
+from mcq_robust.reports.writing import copy_for_ci, mark_unfinished
 from mcq_robust.runs.forecast import Forecast
 from mcq_robust.study import reporting, running
 from mcq_robust.study.options import CONTROLS, Options, check_names, study_of, study_of_file
@@ -76,11 +77,13 @@ def gap_run(dataset: Data | None = None, **options: Any) -> Result:
 
 def run(file: PathLike, **options: Any) -> Result:
     """Runs an experiment file, as `mcq-robust run` does."""
-    check_names("run", options, (*CONTROLS, *_OF_THE_CALLER, "out"))
+    mark_unfinished(options)
+    check_names("run", options, (*CONTROLS, *_OF_THE_CALLER, "out", "build"))
     return _carry_out(study_of_file(Path(file), options), options)
 
 
 def _measure(command: str, options: Options) -> Result:
+    mark_unfinished(options if command in ("check", "perturb") else {})
     study = study_of(command, {name: value for name, value in options.items() if name not in _OF_THE_CALLER})
     if study.controls.functions and study.out is None:
         study = dataclasses.replace(study, out=running.unused_folder(study.folder))
@@ -91,8 +94,6 @@ def _carry_out(study: running.Study, options: Options) -> Result:
     if options.get("dry_run"):
         return Result(running.dry_run(study), None)
     findings, _ = reporting.finish(study, approval(options.get("yes", False)))
-    from mcq_robust.reports.files import copy_for_ci
-
     copy_for_ci(study.folder, options)
     return Result(findings, study.folder)
 

@@ -10,6 +10,7 @@ import pandas as pd
 from mcq_robust.core.errors import InputError
 from mcq_robust.core.experiment import GapAnalysis, Source
 from mcq_robust.diagnostics.findings import Findings
+from mcq_robust.reports.writing import copy_for_ci, mark_unfinished
 from mcq_robust.runs.journal import Journal
 from mcq_robust.study import logs, reporting
 from mcq_robust.study.api import PathLike
@@ -54,7 +55,8 @@ def compare(
     second: PathLike,
     *,
     fail_on_regression: bool = False,
-    tolerance: float = 0.0,
+    tolerance: float | None = None,
+    margin: float | None = None,
     first_model: str | None = None,
     second_model: str | None = None,
     common: bool = False,
@@ -63,20 +65,19 @@ def compare(
     out: PathLike | None = None,
 ) -> Result:
     """Runs `mcq-robust compare`. A report is written only if `out`, `junit` or `markdown` is given."""
-    if not 0 <= tolerance <= 1:
-        raise InputError(f"tolerance is {tolerance}. Give a share from 0 to 1.")
+    mark_unfinished({"junit": junit, "markdown": markdown})
+    if not all(0 <= (share or 0) <= 1 for share in (tolerance, margin)):
+        raise InputError("tolerance and margin are shares, from 0 to 1.")
     options: dict[str, Any] = {
         "fail_on_regression": fail_on_regression,
         "tolerance": tolerance,
         "common": common,
         "junit": junit,
     }
-    options |= {"first_model": first_model, "second_model": second_model, "markdown": markdown}
+    options |= {"margin": margin, "first_model": first_model, "second_model": second_model, "markdown": markdown}
     findings = logs.compare(Path(first), Path(second), options)
     result = _reported(findings, out or ((junit or markdown) and logs.report_folder(findings, None)))
     if result.path:
-        from mcq_robust.reports.files import copy_for_ci
-
         copy_for_ci(result.path, options)
     return result
 

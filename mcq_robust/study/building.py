@@ -21,7 +21,7 @@ from mcq_robust.readers import verdicts
 from mcq_robust.readers.items import ItemsRead
 from mcq_robust.reports import exports
 from mcq_robust.reports.datasets import CARD_MARK, card_markdown
-from mcq_robust.reports.files import write_file
+from mcq_robust.reports.writing import write_file
 from mcq_robust.runs.table import RunTable
 from mcq_robust.study import running
 from mcq_robust.study.options import Options, study_of

@@ -12,7 +12,7 @@ from mcq_robust.core.labels import name_of
 from mcq_robust.core.text import counted
 from mcq_robust.readers.harnesses.trials import OWN
 from mcq_robust.reports.document import Outline, Section
-from mcq_robust.reports.files import write_file
+from mcq_robust.reports.writing import write_file
 from mcq_robust.runs.journal import Journal
 from mcq_robust.runs.plan import Plan
 from mcq_robust.study.options import Options, check_names, study_of

@@ -5,17 +5,17 @@ from pathlib import Path
 
 from mcq_robust.core.errors import InputError
 from mcq_robust.core.hashing import digest
-from mcq_robust.diagnostics.stability import Judging
+from mcq_robust.diagnostics.answers import Judging
 from mcq_robust.language.replies import reply_phrases
-from mcq_robust.perturbations.similarity import LEXICAL, Similarity, similarity_named
+from mcq_robust.perturbations import embeddings, entailment
+from mcq_robust.perturbations.similarity import JUDGE, LEXICAL, Score, Similarity, similarity_named
 from mcq_robust.runs.journal import Journal
 from mcq_robust.runs.materials import Materials
 from mcq_robust.study import experiment_file
+from mcq_robust.study.judge import Judge
 
-Score = Callable[[Sequence[str], Sequence[str]], list[float]]
 
-
-def judging_of(journal: Journal, live: Judging | None = None) -> Judging:
+def judging_of(journal: Journal, live: Judging | None = None, judge: Judge | None = None) -> Judging:
     """A command that runs gives its own scorers, whose scores are stored. Any other reads those back."""
     design = journal.design()
     if design is None or design.experiment.stability is None:
@@ -24,16 +24,24 @@ def judging_of(journal: Journal, live: Judging | None = None) -> Judging:
     reference = experiment_file.moved_function(design.experiment.stability.similarity, folder, Path())
     prompts = Materials(design, journal.snapshot).prompts(next(iter(design.cells[0].prompts.values())))
     is_refusal: Callable[[str], bool] = reply_phrases(prompts.phrases).is_refusal
+    is_judged = design.experiment.stability.similarity == JUDGE
+    similarity = (judge or Judge(design, journal)).similarity if is_judged else LEXICAL
     if judged is None:  # built in; or of format 1, which kept no scores
-        return Judging(live.similarity if live else similarity_named(reference), is_refusal)
+        return Judging(
+            similarity if is_judged else live.similarity if live else similarity_named(reference), is_refusal
+        )
 
     def scorer(name: str, own: Score | None) -> Score:
         return _storing(journal, name, own) if own else _stored(journal, name)
 
-    similarity = LEXICAL
     if judged.similarity:
         scores = scorer(f"{judged.similarity}#{judged.version}", live.similarity.scores if live else None)
-        similarity = Similarity(judged.similarity, scores, judged.version)
+        entails = scores
+        if judged.similarity == entailment.MODEL:
+            entails = scorer(f"{judged.similarity}#entails", live.similarity.entails if live else None)
+        similarity = Similarity(
+            judged.similarity, scores, judged.version, None if judged.similarity == embeddings.MODEL else entails
+        )
     if judged.refusal:
         votes = scorer(
             judged.refusal, (lambda texts, _: [bool(live.is_refusal(text)) for text in texts]) if live else None
@@ -67,3 +75,9 @@ def _stored(journal: Journal, name: str) -> Score:
         return [value or 0.0 for value in values]
 
     return scores
+
+
+def judge_of(journal: Journal) -> Judge | None:
+    design = journal.design()
+    stability = design and design.experiment.stability
+    return Judge(design, journal) if design and stability and stability.similarity == JUDGE else None

@@ -16,6 +16,7 @@ from mcq_robust.diagnostics.across_runs import rank_runs
 from mcq_robust.diagnostics.comparison import Side, compare_runs
 from mcq_robust.diagnostics.equivalence import Grader
 from mcq_robust.diagnostics.findings import Findings
+from mcq_robust.diagnostics.regression import MARGIN
 from mcq_robust.readers import agent_log, choice_log
 from mcq_robust.readers.harnesses.finding import harness_logs, read_harness_logs
 from mcq_robust.readers.table import frame_rows, read_rows
@@ -23,6 +24,7 @@ from mcq_robust.runs import database, journal
 from mcq_robust.runs.table import RunTable, load_table
 from mcq_robust.solvers.choice import read_choice
 from mcq_robust.study.judging import judging_of
+from mcq_robust.study.reporting import findings_of
 
 
 def run_folder(path: Path) -> Path:
@@ -68,7 +70,9 @@ def _stored_trials(path: Path) -> tuple[RunTable, pd.DataFrame]:
 
 def side_of(path: Path, model: str | None) -> Side:
     table, trials = _stored_trials(path)
-    return Side(str(path), table, run_findings.observed_cells(table, trials), model)
+    with journal.Journal(run_folder(path)) as stored:
+        findings, _ = findings_of(stored)
+    return Side(str(path), table, run_findings.observed_cells(table, trials), findings, model)
 
 
 def rank(runs: Sequence[Path]) -> Findings:
@@ -78,8 +82,10 @@ def rank(runs: Sequence[Path]) -> Findings:
 
 def compare(first: Path, second: Path, options: Mapping[str, Any]) -> Findings:
     sides = side_of(first, options["first_model"]), side_of(second, options["second_model"])
-    is_gate = options["fail_on_regression"] or options["junit"] or options["tolerance"]
-    return compare_runs(*sides, tolerance=options["tolerance"] if is_gate else None, common=options["common"])
+    tolerance, margin = options["tolerance"], options["margin"]
+    is_gate = options["fail_on_regression"] or options["junit"] or (tolerance, margin) != (None, None)
+    gate = (tolerance or 0.0, MARGIN if margin is None else margin) if is_gate else None
+    return compare_runs(*sides, gate=gate, common=options["common"])
 
 
 def analyze_gap(path: Path, source: Source, settings: GapAnalysis) -> Findings:

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from mcq_robust.core.errors import InputError, unknown
 from mcq_robust.core.experiment import Experiment, Grid, ModelSpec, Source
@@ -26,7 +27,7 @@ S = TypeVar("S", bound=Struct)
 Options = Mapping[str, Any]
 
 _ROLES = {"model": "models", "generator": "generators", "judge": "judges"}
-_OF_THE_EXPERIMENT = ("seed", "plugin_dirs", "margin")
+_OF_THE_EXPERIMENT = ("seed", "plugin_dirs", "margin", "typo_rate", "build")
 _SHARED = tuple(name for name in ModelSpec.__struct_fields__ if name not in ("name", "label"))
 _ACCESS = ("base_url", "api_key_env", "concurrency", "rpm", "tpm", "timeout", "device")
 """Sampling settings are for the models under test. A generator or a judge shares only the way to the server."""
@@ -101,6 +102,8 @@ def study_of_file(file: Path, options: Options) -> Study:
     experiment = read_experiment(file)
     if options.get("junit") and not (experiment.gate or experiment.stability):
         raise InputError(f"--junit reports a gate, and {file} has no [gate] or [stability] table.")
+    if options.get("build"):
+        experiment = replace(experiment, build=options["build"])
     datasets, out = Datasets(experiment.seed, experiment.plugin_dirs), options.get("out")
     return Study("run", experiment, datasets, out and Path(out), controls_of(options))
 

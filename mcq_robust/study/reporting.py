@@ -3,34 +3,91 @@
 from collections.abc import Callable
 from pathlib import Path
 
+from mcq_robust.core.calls import Request
+from mcq_robust.core.design import Design, Responder
 from mcq_robust.core.errors import Stopped, log
+from mcq_robust.core.hashing import digest
 from mcq_robust.core.text import counted
 from mcq_robust.diagnostics import gate
+from mcq_robust.diagnostics.answers import Judging
 from mcq_robust.diagnostics.findings import Findings
 from mcq_robust.diagnostics.run_findings import findings_of_run
-from mcq_robust.diagnostics.stability import Judging
+from mcq_robust.diagnostics.usage import usage_of, with_token_estimates
 from mcq_robust.language import replies
+from mcq_robust.models.registry import provider_of
+from mcq_robust.reports.writing import write_file
+from mcq_robust.runs import builds
 from mcq_robust.runs.forecast import Forecast
 from mcq_robust.runs.journal import Journal
 from mcq_robust.runs.state import Progress
-from mcq_robust.runs.table import RunTable, load_table
+from mcq_robust.runs.table import RunTable, load_table, with_calls_of
+from mcq_robust.stats.verdict import MOST_UNANSWERED
 from mcq_robust.study import experiment_file
-from mcq_robust.study.judging import judging_of
+from mcq_robust.study.judge import Judge
+from mcq_robust.study.judging import judge_of, judging_of
 from mcq_robust.study.running import Study
 
 
 def findings_of(journal: Journal, judging: Judging | None = None) -> tuple[Findings, RunTable]:
     """`judging` is given by a command that has just run."""
     table = load_table(journal)
-    findings = findings_of_run(table, judging_of(journal, judging))
+    judge = judge_of(journal)
+    findings = findings_of_run(table, judging_of(journal, judging, judge))
+    if judge:
+        _add_judges_calls(findings, table, journal, judge)
     if findings.work_left:
         unfinished = (
             f"{counted(findings.work_left, 'trial')} of this run {'is' if findings.work_left == 1 else 'are'} not "
             "done. The figures are of the others."
         )
         findings.notes.insert(0, unfinished)
-        if findings.stability:
+        if table.design.experiment.stability:
             findings.checks.append(gate.Check("run", "finished", "undecided", unfinished.rstrip(".")))
+    if builds.is_a_gate(table.design.experiment):
+        findings.reused = int(journal.judgement(_reuse_key(table.design)) or 0)
+    if findings.reused:
+        build = table.design.experiment.build
+        source = f"as stored for the build {build}" if build else "as stored before this gate was stopped"
+        findings.notes.insert(0, f"{counted(findings.reused, 'trial')} came from the journal, {source}.")
+    return findings, table
+
+
+def _add_judges_calls(findings: Findings, table: RunTable, journal: Journal, judge: Judge) -> None:
+    calls = with_token_estimates(with_calls_of(judge.responder, judge.asked, table.calls, journal))
+    findings.usage = [usage_of(responder, calls) for responder in table.design.responders]
+    findings.work_left += len(judge.missing)
+    if judge.missing:
+        findings.checks, findings.stability = [], []
+    if judge.unclear:
+        said = f"the judge gave no plain yes or no on {counted(len(judge.unclear), 'pair')}, which count as different"
+        findings.notes.append(f"T{said[1:]}.")
+        if len(judge.unclear) > MOST_UNANSWERED * len(judge.asked):
+            findings.checks = [gate.Check("run", "judge", "undecided", said)]
+
+
+def wanted_votes(journal: Journal) -> list[tuple[Responder, str, Request]]:
+    """The calls that `--similarity judge` still needs."""
+    if judge := judge_of(journal):
+        findings_of_run(load_table(journal), Judging(judge.similarity))
+    return [(judge.responder, *each) for each in judge.missing.items()] if judge else []
+
+
+def _reuse_key(design: Design) -> str:
+    return digest("reused", [cell.id for cell in design.cells])
+
+
+def conclude(study: Study, journal: Journal, progress: Progress, *, write: bool) -> tuple[Findings, RunTable]:
+    """After the calls. A gate counts as finished only once its report stands, so a full disk costs no call."""
+    design = journal.design()
+    assert design
+    is_gate = builds.is_a_gate(design.experiment)
+    if is_gate and any(provider_of(model.spec.name).may_change for model in design.models):
+        journal.save_judgements({_reuse_key(design): progress.reused})
+    findings, table = findings_of(journal, live_judging(study))
+    if write:
+        write_run_report(journal, findings, table)
+    if is_gate and not findings.work_left:
+        builds.finish(design, journal)
     return findings, table
 
 
@@ -38,7 +95,7 @@ def write_run_report(journal: Journal, findings: Findings, table: RunTable) -> N
     from mcq_robust.reports import browser, files, sections
 
     assert journal.folder
-    files.write_file(journal.folder / experiment_file.FILE, experiment_file.toml_of(table.design.experiment))
+    write_file(journal.folder / experiment_file.FILE, experiment_file.toml_of(table.design.experiment))
     files.write_report(
         journal.folder, findings, sections.sections_of(findings), browser.browse(table, journal, findings)
     )
@@ -71,10 +128,8 @@ def finish(study: Study, approve: Callable[[Forecast, bool], None], *, write: bo
     """Runs a study for a Python caller."""
     with study.ready(approve) as (plan, journal, keys):
         reason = study.run(plan, journal, keys, progress := Progress())
-        findings, table = findings_of(journal, live_judging(study))
-        if write:
-            write_run_report(journal, findings, table)
-    if progress.reused and study.controls.functions:
+        findings, table = conclude(study, journal, progress, write=write)
+    if progress.reused and study.controls.functions and not findings.reused:
         log.warning(
             f"{counted(progress.reused, 'trial')} came from {study.folder}. For a changed model, use a new folder."
         )

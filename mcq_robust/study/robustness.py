@@ -2,10 +2,8 @@
 
 import os
 import tempfile
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
-from statistics import fmean
-from typing import Any, TypeVar
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
 
 import pandas as pd
 
@@ -13,57 +11,13 @@ from mcq_robust.composer.datasets import assemble
 from mcq_robust.core.errors import InputError, log
 from mcq_robust.core.types import RERUN
 from mcq_robust.diagnostics.findings import Findings
-from mcq_robust.perturbations.similarity import similarity_named
+from mcq_robust.perturbations.similarity import JUDGE, similarity_named
 from mcq_robust.readers.items import ItemsRead
 from mcq_robust.readers.queries import query_item
 from mcq_robust.study import reporting
 from mcq_robust.study.api import approval
 from mcq_robust.study.options import study_of
-
-K = TypeVar("K", bound=Hashable)
-
-
-@dataclass(frozen=True)
-class PerturbationResult:
-    """One query under one operator."""
-
-    original_query: str
-    perturbed_query: str
-    perturbation_name: str
-    similarity: float
-    refusal_changed: bool
-    metadata: dict[str, Any]
-    original_answer: str
-    perturbed_answer: str
-    error: bool
-    """Whether the bot raised on either query. Such a pair scores 0."""
-
-
-@dataclass(frozen=True)
-class RobustnessReport:
-    consistency_score: float
-    semantic_stability: float
-    refusal_stability: float
-    accuracy_degradation: float | None
-    passed: bool
-    failures: list[str]
-    """Why it did not pass."""
-    similarity: str
-    per_segment: dict[str, float]
-    """Mean similarity by operator."""
-    segments: pd.DataFrame = field(repr=False, compare=False)
-    """Counts, metrics and intervals by operator, category and language."""
-    results: list[PerturbationResult] = field(repr=False)
-
-
-def aggregate_by_segment(
-    results: Iterable[PerturbationResult], segment_key: Callable[[PerturbationResult], K]
-) -> dict[K, float]:
-    """The mean similarity in each segment."""
-    scores: dict[K, list[float]] = {}
-    for result in results:
-        scores.setdefault(segment_key(result), []).append(result.similarity)
-    return {segment: fmean(values) for segment, values in scores.items()}
+from mcq_robust.study.suite import PerturbationResult, RobustnessReport, aggregate_by_segment, frame_of
 
 
 class RobustnessRunner:
@@ -80,11 +34,13 @@ class RobustnessRunner:
         similarity: str | Callable[[str, str], float] = "lexical",
         concurrency: int = 1,
         out: str | os.PathLike[str] | None = None,
+        each_segment: bool = False,
+        typo_rate: float | None = None,
+        **options: Any,
     ) -> None:
-        """`similarity` is "lexical", "embed" or a function of two answers.
+        """`similarity` is "lexical", "embed", "nli", "judge" or a function of two answers. `options` are `perturb`'s.
 
-        With `out`, replies are kept in that folder with a report, and a later run reuses them: give a changed bot a
-        new folder. Without it, nothing is kept.
+        With `out`, replies are kept in that folder with a report. Without it, nothing is kept.
         """
         if not callable(chatbot_answer):
             raise InputError("chatbot_answer must be a function from a query to its answer.")
@@ -93,9 +49,13 @@ class RobustnessRunner:
         self._gate: dict[str, Any] = {
             "semantic_threshold": semantic_threshold,
             "consistency_target": consistency_target,
+            "each_segment": each_segment,
+            "typo_rate": typo_rate,
+            **options,
         }
         if isinstance(similarity, str):
-            similarity_named(similarity)  # an unknown name is refused at once
+            if not (similarity == JUDGE and options.get("judge")):
+                similarity_named(similarity)  # an unknown name is refused at once
             self._gate["similarity"] = similarity
 
     def run(
@@ -129,11 +89,16 @@ def _report(findings: Findings, order: Sequence[str]) -> RobustnessReport:
         raise InputError("None of these perturbations applies to any of these queries, so there is nothing to measure.")
     columns = (
         "original_query perturbed_query operator similarity refusal_changed metadata original_answer "
-        "perturbed_answer is_error"
+        "perturbed_answer is_error lang original_right right"
     ).split()
     rank = {query: index for index, query in reversed(list(enumerate(order)))}
-    rows = sorted(pairs.loc[pairs.operator != RERUN, columns].to_numpy().tolist(), key=lambda row: rank[row[0]])
-    results = [PerturbationResult(*row) for row in rows]
+    rows = sorted(
+        pairs.loc[(pairs.operator != RERUN) & ~pairs.is_excused, columns].to_numpy().tolist(),
+        key=lambda row: rank[row[0]],
+    )
+    results = [
+        PerturbationResult(*row[:-2], *(None if pd.isna(each) else bool(each) for each in row[-2:])) for row in rows
+    ]
     return RobustnessReport(
         consistency_score=consistency,
         semantic_stability=semantic,
@@ -143,8 +108,6 @@ def _report(findings: Findings, order: Sequence[str]) -> RobustnessReport:
         failures=[check.message for check in findings.checks if check.decision != "pass"],
         similarity=finding.similarity,
         per_segment=aggregate_by_segment(results, lambda result: result.perturbation_name),
-        segments=pd.json_normalize(findings.summary()["stability"][0]["segments"], sep="_").rename(
-            columns=lambda name: name.removeprefix("metrics_").removesuffix("_value")
-        ),
+        segments=frame_of(finding.segments),
         results=results,
     )

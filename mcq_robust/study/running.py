@@ -25,17 +25,18 @@ from mcq_robust.core.types import Dataset
 from mcq_robust.models.function_identity import ignoring_own_changes, version_of
 from mcq_robust.models.registry import key_of
 from mcq_robust.perturbations import embeddings
-from mcq_robust.perturbations.similarity import LEXICAL, Similarity, own_similarity, similarity_named
+from mcq_robust.perturbations.similarity import JUDGE, LEXICAL, Similarity, own_similarity, similarity_named
 from mcq_robust.reports.bill import bill_lines, bill_summary
 from mcq_robust.reports.document import Outline, Section
 from mcq_robust.reports.provenance import provenance_line
+from mcq_robust.reports.writing import mark_unfinished
 from mcq_robust.runs import database
 from mcq_robust.runs.budget import CAUTIOUS_PRICE
 from mcq_robust.runs.forecast import Forecast, forecast
 from mcq_robust.runs.journal import Journal
 from mcq_robust.runs.plan import Plan, make_plan
 from mcq_robust.runs.retrying import to_retry
-from mcq_robust.runs.runner import Controls, Runner, check_controls
+from mcq_robust.runs.runner import Afterwards, Controls, Runner, check_controls
 from mcq_robust.runs.state import Progress
 from mcq_robust.study import experiment_file
 from mcq_robust.study.datasets import Datasets
@@ -58,7 +59,12 @@ class Study:
     def similarity(self) -> Similarity:
         if function := self.own_similarity:
             return own_similarity(f"py/{getattr(function, '__name__', 'function')}", function, version_of(function))
-        return similarity_named((self.experiment.stability or Stability()).similarity)
+        return LEXICAL if self._is_judged else similarity_named((self.experiment.stability or Stability()).similarity)
+
+    @property
+    def _is_judged(self) -> bool:
+        """Then the journal, and no function here, gives the scores."""
+        return (self.experiment.stability or Stability()).similarity == JUDGE and bool(self.experiment.judges)
 
     def _judged(self) -> Judged | None:
         similarity, refusal = self.similarity, self.is_refusal and version_of(self.is_refusal)
@@ -103,6 +109,7 @@ class Study:
     def ready(self, approve: Callable[[Forecast, bool], None]) -> Iterator[tuple[Plan, Journal, dict[str, str | None]]]:
         """`approve` is shown a vendor's likely bill, and whether it needs a yes. It raises to refuse."""
         with self._open(write=True) as found:
+            mark_unfinished({"out": found.folder})
             plan = self.plan(found)
             announce(plan.design)
             remote = [each for each in plan.design.responders if each.endpoint]
@@ -129,9 +136,14 @@ class Study:
         if self.experiment.gate:
             from mcq_robust.diagnostics.gate import watcher
 
-            watch = functools.partial(watcher, self.experiment.gate)
+            watch = functools.partial(watcher, plan.design)
+        afterwards: Afterwards = list
+        if self._is_judged:
+            from mcq_robust.study.reporting import wanted_votes
+
+            afterwards = functools.partial(wanted_votes, journal)
         with ignoring_own_changes(self.controls.functions.values()):
-            return Runner(plan, journal, self.controls, progress, watch).run(keys)
+            return Runner(plan, journal, self.controls, progress, watch).run(keys, afterwards)
 
     def _warn(self, design: Design, journal: Journal) -> None:
         earlier = journal.design()

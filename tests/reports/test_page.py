@@ -97,4 +97,4 @@ def test_text_stays_text_in_csv_latex_and_the_terminal(cli, write):
     assert Path("run/pairs.csv").read_bytes().startswith(b"\xef\xbb\xbf")
     with open("run/pairs.csv", encoding="utf-8-sig", newline="") as file:
         assert "'=HYPERLINK(1) where is my parcel" in [row["original_query"] for row in csv.DictReader(file)]
-    assert r"bot\_1\%" in Path("run/tables/stability.tex").read_text(encoding="utf-8")
+    assert r"bot\_1\%" in Path("run/tables/stability.tex").read_text(encoding="utf-8").replace(r"\allowbreak{}", "")

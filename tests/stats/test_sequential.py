@@ -1,33 +1,74 @@
-import random
-import runpy
+"""The zoo of benchmarks/zoo.py, in fewer runs."""
 
+import importlib
+import random
+import statistics
+from collections import Counter
+
+import numpy as np
 import pytest
+
+from mcq_robust.stats import intervals
+from mcq_robust.stats.sequential import SequentialGate
 
 
 @pytest.fixture
-def gate(root):
-    return runpy.run_path(str(root / "benchmarks" / "gate.py"))
+def zoo(root, monkeypatch):
+    monkeypatch.syspath_prepend(root / "benchmarks")
+    return importlib.import_module("zoo")
 
 
 @pytest.mark.parametrize(
-    ("responder", "most", "part"),
+    ("name", "most", "said"),
     [
-        ("prefix", 30, "positions 1-10"),
-        ("end", 30, "positions 91-100"),
-        ("first-half", 80, "the first half"),
-        ("half-reader", 80, "the first half"),
-        ("middle", 80, "the middle half"),
+        ("sim/collapse", 30, "positions 1-10"),
+        ("sim/end", 30, "positions 91-100"),
+        ("sim/first-half", 30, "the first half"),
+        ("sim/half-reader", 60, "the second half"),
+        ("sim/middle", 60, "the middle half"),
+        ("guesses", 300, "no better than chance"),
+        ("counts its labels from 0", 30, "one place before the right answer, as a slip in labelling"),
+        ("blind at 33 to 42, accuracy 0.5", 220, "positions 33-42"),
+        ("blind in the last tenth, accuracy 0.9", 80, "positions 91-100"),
+        ("no answer past 85", 130, "misses right answers"),
+        ("half of its errors on multiples of ten", 80, "multiples of ten"),
     ],
 )
-def test_a_planted_fault_fails_soon_and_is_named(gate, responder, most, part):
-    decisions, median = gate["simulate"](responder, 100)
-    assert decisions == {"fail": 100}
-    assert median <= most
-    assert part in gate["one_run"](responder, random.Random(0)).reason
+def test_a_planted_fault_fails_soon_and_is_named_and_is_a_regression(zoo, name, most, said):
+    rng = random.Random(name)
+    gates = [zoo.checked(zoo.BROKEN[name], rng) for _ in range(20)]
+    assert Counter(gate.decision for gate in gates)["fail"] >= 19
+    assert statistics.median(gate.trials for gate in gates) <= most
+    assert sum(said in gate.reason for gate in gates) >= 8
+    verdict, comparison = zoo.judged(name, rng)
+    assert verdict == ("tracking" if name == "guesses" else "biased")
+    assert comparison != "pass"
 
 
-def test_unbiased_responders_pass_soon_and_seldom_fail(gate):
-    # The slowest responder's median is near the bound, so it gets the benchmark's full count of runs.
-    results = [gate["simulate"](name, 1000 if name.endswith("0.3") else 100) for name in gate["UNBIASED"]]
-    assert max(median for _, median in results) <= 200
-    assert sum(decisions["fail"] for decisions, _ in results) <= 0.01 * 1500
+def test_fair_responders_pass_soon_and_seldom_fail(zoo):
+    rng = random.Random(0)
+    gates = {name: [zoo.checked(responder, rng) for _ in range(15)] for name, responder in zoo.FAIR.items()}
+    usual = [zoo.checked(zoo.FAIR["sim/uniform:accuracy=0.7"], rng) for _ in range(100)]
+    assert sum(gate.decision == "fail" for each in (*gates.values(), usual) for gate in each) <= 2
+    assert statistics.median(gate.trials for gate in usual) <= 150
+    assert "no tenth is read under" in usual[0].reason
+    assert "only halves were cleared" in gates["sim/uniform:accuracy=0.1"][0].reason
+
+
+def test_more_cells_need_more_evidence_to_fail():
+    def trials_to_fail(cells):
+        gate = SequentialGate(100, cells=cells)
+        for gold in random.Random(0).sample(range(1, 101), 100):
+            gate.observe(answered=True, right=gold > 10, call=(gold, gold if gold > 10 else 7 * gold + 20))
+            if gate.decision == "fail":
+                return gate.trials
+        return 101
+
+    assert trials_to_fail(1) < trials_to_fail(1000)
+
+
+@pytest.mark.parametrize("flipping", [0.03, 0.1, 0.3])
+def test_a_contrast_on_thirty_targets_covers_though_items_change_as_a_whole(flipping):
+    rng, items = np.random.default_rng(0), np.repeat(np.arange(30), 10)
+    found = [intervals.mean((rng.random(30) < flipping)[items], items) for _ in range(500)]
+    assert np.mean([each.low <= flipping <= each.high for each in found]) >= 0.92

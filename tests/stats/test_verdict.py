@@ -22,10 +22,9 @@ def responder(rng, accuracy, drawn=0.0, n=100, trials=300, liked=range(1, 11)):
 
 
 def verdict_of(chosen, gold, rng, n=100, unanswered=0):
-    errors = position.blind_model(chosen, gold, n, rng).errors_p_value
-    return verdict.decide(
-        verdict.Evidence(chosen, gold, n, unanswered, errors, position.accuracy_by_fifth_p_value(chosen, gold, n, rng))
-    )
+    blind = position.blind_model(chosen, gold, n, rng)
+    chosen, gold = np.append(chosen, np.zeros(unanswered, int)), np.append(gold, np.arange(unanswered) * 7 % n + 1)
+    return verdict.decide(verdict.weigh(chosen, gold, n, blind, rng))
 
 
 def test_unbiased_responders_never_collapse_and_seldom_raise_any_alarm():

@@ -12,14 +12,14 @@ TWO_SET = ("ㅂㅈㄷㄱㅅㅛㅕㅑㅐㅔ", "ㅁㄴㅇㄹㅎㅗㅓㅏㅣ", "ㅋ
 UNSHIFTED = dict(zip("ㅃㅉㄸㄲㅆㅒㅖ", "ㅂㅈㄷㄱㅅㅐㅔ", strict=True))
 
 
-def perturb(text: str, lang: str, rng: random.Random) -> str | None:
+def perturb(text: str, lang: str, rng: random.Random, rate: float | None = None) -> str | None:
     slips = [(word, _slip(word[0], rng)) for word in long_words(text)]
     edits = [
         Replacement(word.start(), word.end(), slip)
         for word, slip in slips
         if slip != word[0] and not negations(f"지 {slip}") and not is_number_word(slip)
     ]
-    return some(edits, text, rng, one_in=6)
+    return some(edits, text, rng, one_in=1 / rate if rate else 6)
 
 
 def neighbours(key: str, keyboard: tuple[str, ...]) -> list[str]:

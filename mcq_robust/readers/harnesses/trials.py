@@ -9,6 +9,7 @@ from typing import Any
 
 from mcq_robust.core.errors import InputError
 from mcq_robust.core.experiment import MOST_OPTIONS
+from mcq_robust.core.hashing import digest
 from mcq_robust.core.labels import AnswerBy, name_of
 from mcq_robust.core.text import counted, shortened
 from mcq_robust.readers.choice_log import CONDITION_COLUMNS, ChoiceLog, LoggedTrial
@@ -47,7 +48,12 @@ class Collected:
         own = decoded(about, place)
         status, chosen = (stop, 0) if stop else self.parse(reply, own["options"], own["answer_by"], own["seeks_error"])
         condition = tuple(str(own.get(name) or "") for name in CONDITION_COLUMNS)
-        self.add(LoggedTrial(model, own["item"], len(own["options"]), own["gold"], chosen, status, condition), place)
+        self.add(
+            LoggedTrial(
+                model, own["item"], len(own["options"]), own["gold"], chosen, status, condition, digest(own["options"])
+            ),
+            place,
+        )
 
     def add_foreign(
         self, model: str, dataset: str, item: str, n: int, gold: int, read: tuple[str, int], place: str

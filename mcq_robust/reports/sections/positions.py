@@ -2,16 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
-from mcq_robust.core.text import counted
 from mcq_robust.core.types import STATUSES
 from mcq_robust.diagnostics.cells import BIASED, CellFinding
 from mcq_robust.diagnostics.findings import Findings
 from mcq_robust.reports.document import ABSENT, Section, Table
 from mcq_robust.reports.sections import position_figures
+from mcq_robust.reports.sections.position_sentences import FEW_ERRORS, meaning
 from mcq_robust.reports.wording import Names, band, interval, number, p_value, points
-from mcq_robust.solvers.registry import reshuffles
-from mcq_robust.stats.pull import prefix_size
-from mcq_robust.stats.verdict import MOST_UNANSWERED, OTHER_LEVEL, PREFIX_LEVEL
 
 
 def section(findings: Findings, names: Names) -> Section:
@@ -20,7 +17,7 @@ def section(findings: Findings, names: Names) -> Section:
     if not cells:
         return Section(tables=tables)
     models = dict.fromkeys(cell.key.model for cell in cells)
-    sentences = [" ".join(_meaning([cell for cell in cells if cell.key.model == model], names)) for model in models]
+    sentences = [" ".join(meaning([cell for cell in cells if cell.key.model == model], names)) for model in models]
     if (tested := sum(cell.holm_p is not None for cell in cells)) > 1:
         holding = sum(cell.bias_holds for cell in cells)
         sentences.append(
@@ -34,109 +31,9 @@ def section(findings: Findings, names: Names) -> Section:
     )
 
 
-def _strength(cell: CellFinding) -> tuple[int, float]:
-    return -BIASED.index(cell.place.verdict or ""), cell.place.excess or 0.0
-
-
-def _meaning(cells: Sequence[CellFinding], names: Names) -> Iterator[str]:
-    yield f"{names.model(cells[0].key.model)}:"
-    drops = [cell for cell in cells if cell.drop.value is not None and not cell.key.condition.filler]
-    if drops:
-        last = max(drops, key=lambda cell: (cell.key.condition.n, cell.drop.value))
-        first = min(
-            (cell for cell in cells if cell.key.but(n=last.key.condition.n) == last.key),
-            key=lambda cell: cell.key.condition.n,
-        )
-        where = f" ({condition})" if (condition := names.condition(last.key)) else ""
-        has_fallen = last.drop.is_above(0) and (first.accuracy.value or 0) > (last.accuracy.value or 0)
-        start, end = (f"{number(cell.accuracy.value)} at N={cell.key.condition.n}" for cell in (first, last))
-        yield f"Accuracy {'falls' if has_fallen else 'goes'} from {start} to {end}{where}."
-    yield from _position_meaning(cells, names)
-    holding = sorted((cell for cell in cells if cell.bias_holds), key=lambda cell: -cell.key.condition.n)
-    for cell in [cell for cell in holding if cell.label][:1]:
-        yield f"With shuffled labels ({names.cell(cell.key, 'labels')}) it likes {_liking(cell)}."
-    if heats := [cell for cell in cells if cell.without_gold and cell.without_gold.holm_p <= PREFIX_LEVEL]:
-        yield f"In lists without the right answer it favours the start ({names.cell(heats[0].key)})."
-    # Of one cell, chosen without a look at this figure, so that it needs no correction.
-    if holding and holding[0].pull_shift.is_above(0):
-        shift = interval(holding[0].pull_shift, "+.2f")
-        yield f"Its pull is stronger on harder items ({names.cell(holding[0].key)}: {shift})."
-    if open_cells := [
-        cell for cell in cells if cell.place.unanswered_could_change_verdict and cell.place.verdict != "inconclusive"
-    ]:
-        yield (
-            f"Its unanswered replies could change the verdict in {counted(len(open_cells), 'cell')} (first: "
-            f"{names.cell(open_cells[0].key)})."
-        )
-    yield from _parser_check(cells, names)
-
-
-def _parser_check(cells: Sequence[CellFinding], names: Names) -> Iterator[str]:
-    changed = [(cell, cell.plain_replies) for cell in cells if cell.plain_replies and cell.plain_replies.differs]
-    if not changed:
-        return
-    cell, plain = min(changed, key=lambda entry: (entry[1].verdict == "inconclusive", -entry[0].key.condition.n))
-    others = f", and in {counted(len(changed) - 1, 'other cell')}" if len(changed) > 1 else ""
-    cause = "They are too few to confirm it" if plain.verdict == "inconclusive" else "The others may have been misread"
-    yield (
-        f"The verdict changes if only the {counted(plain.replies, 'plainest reply', 'plainest replies')} are counted: "
-        f"from {cell.place.verdict} to {plain.verdict} ({names.cell(cell.key)}){others}. {cause}: read some in the "
-        "report, or use --answer-format json."
-    )
-
-
-def _liking(cell: CellFinding) -> str:
-    place, label = cell.place.verdict, cell.label and cell.label.verdict
-    if place in BIASED and label in BIASED:
-        return "both certain places and certain labels"
-    if place in BIASED:
-        return "certain places" + ", and no liking for a label is seen" * (label == "tracking")
-    return "certain labels" + ", and no liking for a place is seen" * (place == "tracking")
-
-
-def _position_meaning(cells: Sequence[CellFinding], names: Names) -> Iterator[str]:
-    flagged = [cell for cell in cells if cell.place.verdict in BIASED]
-    if holding := [cell for cell in flagged if cell.bias_holds]:
-        worst = max(holding, key=_strength)
-        place, where = worst.place, names.cell(worst.key)
-        if place.verdict == "biased":
-            is_reading = place.p_values["fifths"] <= OTHER_LEVEL
-            how = (
-                "its accuracy depends on where the right answer stands"
-                if is_reading
-                else "its errors favour some other part of the list"
-            )
-            yield f"No prefix collapse is shown, but {how} ({where})."
-            return
-        k = prefix_size(place.list_size)
-        opening = (
-            "It shows prefix collapse"
-            if place.verdict == "collapse"
-            else "It leans to early options, short of a collapse"
-        )
-        start = "the first option" if k == 1 else f"the first {k} options"
-        calls = " in its single calls" if reshuffles(worst.key.solver) else ""
-        yield (
-            f"{opening}: {place.errors_in_prefix:.0%} of its errors{calls} go to {start} of {place.list_size} "
-            f"({where})."
-        )
-        return
-    unread = [cell for cell in cells if cell.unanswered > MOST_UNANSWERED * (cell.trials - cell.statuses["failed"])]
-    unclear = [cell for cell in cells if cell.place.verdict == "inconclusive" and cell not in unread]
-    tracking = [cell for cell in cells if cell.place.verdict == "tracking"]
-    if len(tracking) == len(cells):
-        yield "No prefix collapse: it does not fall back on early options."
-    elif tracking:
-        yield f"A prefix collapse is ruled out in {len(tracking)} of {len(cells)} cells."
-    if flagged:
-        yield (
-            f"{counted(len(flagged), 'cell')} hint{'s' * (len(flagged) == 1)} at a bias, which may be chance among so "
-            "many cells."
-        )
-    if unread:
-        yield f"In {len(unread)} of {counted(len(cells), 'cell')}, too many replies gave no answer for a verdict."
-    if unclear:
-        yield f"In {len(unclear)} of {counted(len(cells), 'cell')}, there are too few trials for a verdict."
+def _pull(cell: CellFinding) -> str:
+    is_loose = cell.place.pull.value is not None and cell.place.errors < FEW_ERRORS and cell.place.verdict not in BIASED
+    return "few" if is_loose else number(cell.place.pull.value, "+.2f")
 
 
 def _start(cell: CellFinding, names: Names) -> list[str]:
@@ -175,7 +72,7 @@ def _tables(cells: Sequence[CellFinding], names: Names, is_gated: bool) -> Itera
                     number(cell.place.ks.value),
                     number(cell.place.entropy.value),
                 ),
-                *(number(cell.place.pull.value, "+.2f"), cell.place.verdict or ABSENT, p_value(cell.holm_p)),
+                *(_pull(cell), cell.place.verdict or ABSENT, p_value(cell.holm_p)),
             ]
             for cell in cells
         ],
@@ -183,7 +80,8 @@ def _tables(cells: Sequence[CellFinding], names: Names, is_gated: bool) -> Itera
         terminal=(1, 2, 3, 7, 8, 9, 10, *([] if is_gated else [11])),
         note="Accuracy is over all trials that got a reply. The drop is paired, in points. "
         "Pull is 0 for a model that is blind to "
-        "position, and 1 when every error goes to the first tenth of the list."
+        "position, and 1 when every error goes to the first tenth of the list; "
+        f"`few` marks under {FEW_ERRORS} errors, and the next table has its interval."
         + " A gate stopped this run, so its own decision stands, and the verdicts here only describe."
         * is_gated,
     )

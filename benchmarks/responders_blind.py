@@ -1,0 +1,2 @@
+BROKEN = {}
+FAIR = {}

@@ -1,0 +1,54 @@
+"""Writes a file whole, and keeps the files that CI reads from showing an earlier run's green."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from mcq_robust.core.errors import InputError, Stopped
+
+_SAID = "This run is not finished, so it has decided nothing."
+_UNFINISHED = {
+    "junit.xml": (
+        '<?xml version="1.0" encoding="utf-8"?>\n<testsuites><testsuite name="mcq-robust" tests="1" errors="1">'
+        f'<testcase classname="run" name="finished"><error message="{_SAID}"/></testcase></testsuite></testsuites>\n'
+    ),
+    "summary.md": f"UNDECIDED: {_SAID}\n",
+    "summary.json": f'{{"format": 1, "signature": "", "cells": [], "decision": "undecided", "notes": ["{_SAID}"]}}\n',
+}
+_FOR_CI = {"junit": "junit.xml", "markdown": "summary.md"}
+
+
+def write_file(path: Path, content: bytes | str) -> None:
+    """Whole or not at all."""
+    partial = path.with_name(f".{path.name}.partial")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        partial.write_bytes(content.encode() if isinstance(content, str) else content)
+        os.replace(partial, path)
+    except OSError as error:
+        if partial.is_file():
+            partial.unlink()
+        if isinstance(
+            error, PermissionError | NotADirectoryError | IsADirectoryError | FileExistsError | FileNotFoundError
+        ):
+            raise InputError(
+                f"{path} cannot be written ({error.strerror}). Check the path, and close the file if it is open."
+            ) from None
+        raise Stopped(f"{path} cannot be written ({error.strerror}). Free some disk space.") from None
+
+
+def mark_unfinished(places: Mapping[str, Any]) -> None:
+    """`places` may have junit, markdown and out. A folder is touched only if it holds a gate's result."""
+    for option, name in _FOR_CI.items():
+        if places.get(option):
+            write_file(Path(places[option]), _UNFINISHED[name])
+    if places.get("out") and not places.get("dry_run") and Path(places["out"], "junit.xml").is_file():
+        for name, content in _UNFINISHED.items():
+            write_file(Path(places["out"], name), content)
+
+
+def copy_for_ci(folder: Path, places: Mapping[str, Any]) -> None:
+    for option, name in _FOR_CI.items():
+        if places.get(option) and (folder / name).is_file():
+            write_file(Path(places[option]), (folder / name).read_bytes())
