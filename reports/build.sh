@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Makes each reference report, and keeps its small part. DATA is a folder with the two public files: see README.md.
+# Makes each reference report, and keeps its small part. DATA is a folder with the public files: see README.md.
 # Usage, from the project's root: reports/build.sh DATA
 set -euo pipefail
 
@@ -10,6 +10,9 @@ keep() {
     for extra in "${@:2}"; do cp -r "runs/$1/$extra" "reports/$1/"; done
 }
 
+mcq-robust scale --n 4,10,20,50,77 --dataset "$1/tasks/banking77_test.csv" --model hf/google/flan-t5-base \
+    --model baseline/overlap --answer-format score --answer-by number,text --trials 154 --out runs/banking77
+keep banking77
 mcq-robust scale --n 4,10,50,100 --out runs/default
 keep default report.html
 mcq-robust run experiments/smollm2.toml --out runs/smollm2

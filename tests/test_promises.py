@@ -81,7 +81,9 @@ def test_format_1_is_upgraded_by_a_command_that_has_more_to_store(cli):
     assert "Made 1 call," in cli("run old/more.toml --out old").err
     with closing(sqlite3.connect("old/run.sqlite")) as journal:
         assert journal.execute("PRAGMA user_version").fetchone() == (2,)
-    assert cli("run old/same.toml --out old --max-calls 0 --json").json == before
+    after = cli("run old/same.toml --out old --max-calls 0 --json").json
+    assert [each["name"] for each in after.pop("datasets")] == ["pairs.jsonl", "questions.jsonl"]
+    assert after == before
 
 
 def test_format_1_gives_up_its_generators_and_judges_calls(cli):

@@ -10,7 +10,7 @@ from mcq_robust.stats.patterns import Masks, Places, masks_of
 from mcq_robust.stats.verdict import LEAST_EXCESS, LEAST_PULL
 
 PULLS = np.arange(1, 10) / 10
-CLEAR = math.log(40)
+CLEAR = math.log(25)
 READING_GAP = 0.30
 BLIND, UNREAD = 0.05, 0.10
 """Accuracy in a window as a share of that elsewhere: what is bet on, and what is ruled out."""

@@ -68,14 +68,13 @@ def middle_half(n: int) -> Places:
 
 
 def scattered(n: int) -> list[Places]:
-    """Sets that follow from a label's look, or from both ends."""
-    places, tenth = range(1, n + 1), math.ceil(n / 10)
+    """Sets that follow from a label's look."""
+    places = range(1, n + 1)
     rules: dict[str, Callable[[int], bool]] = {
         "the multiples of ten": lambda place: place % 10 == 0,
         "the multiples of five": lambda place: place % 5 == 0,
         "the even positions": lambda place: place % 2 == 0,
         "the odd positions": lambda place: place % 2 == 1,
-        "the two ends of the list": lambda place: not tenth < place <= n - tenth,
         "the positions with a doubled digit": lambda place: place > 10 and len(set(str(place))) == 1,
     }
     rules |= {f"the positions that end in {last}": functools.partial(_ends_in, last) for last in range(1, 10)}

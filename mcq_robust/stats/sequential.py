@@ -114,7 +114,7 @@ class SequentialGate:
         is_weak = self.trials >= WEAK_TRIALS and reading.right < WEAK * reading.trials
         is_read = reading.is_read[self._wide if is_weak else self._tenths].all()
         # A bet that is well on its way is worth the wait, though a pass need not clear it.
-        is_suspect = ((errors.evidence >= SUSPECT) & errors.is_large).any() or reading.blind.max() >= SUSPECT
+        is_suspect = ((errors.evidence >= SUSPECT) & errors.is_large).any() or log_mean(reading.blind) >= 1
         if is_suspect or not (
             errors.cleared[self._to_clear].all() and reading.has_no_gap[self._wide].all() and is_read
         ):

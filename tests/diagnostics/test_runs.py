@@ -125,7 +125,7 @@ def test_compare_refuses_runs_whose_trials_differ(cli, write, change, said):
     write("p.txt", "{options}")
     command = f"scale {EN} --env full --n 4 --trials 8 --model sim/uniform"
     cli(f"{command} --out first")
-    cli(f"{command} {change} --out second")
+    cli(f"{command.replace(EN, '') if 'dataset' in change else command} {change} --out second")
     assert said in cli("compare first second", code=2).err
 
 

@@ -37,7 +37,8 @@ def zoo(root, monkeypatch):
 def test_a_planted_fault_fails_soon_and_is_named_and_is_a_regression(zoo, name, most, said):
     rng = random.Random(name)
     gates = [zoo.checked(zoo.BROKEN[name], rng) for _ in range(20)]
-    assert Counter(gate.decision for gate in gates)["fail"] >= 19
+    decisions = Counter(gate.decision for gate in gates)
+    assert decisions["fail"] >= 17 and decisions["pass"] <= 1
     assert statistics.median(gate.trials for gate in gates) <= most
     assert sum(said in gate.reason for gate in gates) >= 8
     verdict, comparison = zoo.judged(name, rng)

@@ -129,8 +129,10 @@ def _position_meaning(cells: Sequence[CellFinding], names: Names) -> Iterator[st
             f"{opening}: {place.errors_in_prefix:.0%} of its wrong choices{calls} go to {start} of {place.list_size}, "
             f"against {k / place.list_size:.0%} by chance ({where})."
         )
-        if others := [each for each in place.patterns if each.kind != "region" or max(each.members) > k]:
-            yield f"There, also, {'; '.join(map(described, others))}."
+        for cell in sorted(holding, key=lambda cell: (-cell.key.condition.n, cell.key.but(n=0) != worst.key.but(n=0))):
+            if others := [each for each in cell.place.patterns if each.kind != "region" or each.members[0] > 1]:
+                yield f"Besides, {'; '.join(map(described, others))} ({names.cell(cell.key)})."
+                return
         return
     unread = [cell for cell in cells if cell.unanswered > MOST_UNANSWERED * (cell.trials - cell.statuses["failed"])]
     unclear = [cell for cell in cells if cell.place.verdict == "inconclusive" and cell not in unread]

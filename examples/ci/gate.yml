@@ -1,0 +1,31 @@
+name: Release gate
+on: workflow_dispatch
+permissions:
+  contents: read
+jobs:
+  position-bias:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.11"
+      - name: Install
+        env:
+          SOURCE: ${{ vars.MCQ_ROBUST_SOURCE }} # a wheel, or git+URL@COMMIT
+        run: pip install "$SOURCE"
+      - name: Check
+        env:
+          MODEL_URL: ${{ vars.MODEL_URL }}
+          MODEL_KEY: ${{ secrets.MODEL_KEY }}
+        run: >-
+          mcq-robust check --dataset en-spelling --model openai/candidate
+          --base-url "$MODEL_URL" --api-key-env MODEL_KEY --max-cost 5
+          --out gate --junit junit.xml --markdown summary.md
+      - name: Show the result
+        if: always()
+        run: cat summary.md >> "$GITHUB_STEP_SUMMARY"
+      - uses: actions/upload-artifact@v5
+        if: always()
+        with:
+          name: gate
+          path: gate
