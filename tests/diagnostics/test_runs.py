@@ -71,7 +71,7 @@ def test_truncated_replies_count_against_accuracy_and_are_shown_apart(cli, serve
 @pytest.mark.parametrize(
     ("flags", "code", "said"),
     [
-        ("sim/uniform", 0, "no part of the list"),
+        ("sim/uniform", 0, "no tenth or half of the list draws both"),
         ("sim/prefix", 1, "positions 1-10"),
         ("sim/middle", 1, "the middle half"),
         ("sim/prefix --solver vote:3", 1, "positions 1-10"),

@@ -27,7 +27,9 @@ def cell(right=0, early=0, *, trials=200, n=100, model="m", solver="direct", los
 
 
 def test_cells_are_corrected_for_their_number():
-    found = diagnose_cells([cell(0, early, model=str(at)) for at, early in enumerate([15, 40, *[0] * 18])])
+    cells = [cell(0, early, model=str(at)) for at, early in enumerate([15, 40, *[0] * 18])]
+    cells[0].trials.loc[:14, "chosen"] = 2 + np.arange(15) % 9  # no one label stands out
+    found = diagnose_cells(cells)
     expected = multipletests([each.place.p_values["any"] for each in found], method="holm")[1]
     assert [each.holm_p for each in found] == pytest.approx(expected)
     assert [(each.place.verdict, each.bias_holds) for each in found[:2]] == [("lean", False), ("lean", True)]

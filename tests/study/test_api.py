@@ -80,7 +80,7 @@ def test_an_unknown_operator_is_an_error():
         RobustnessRunner(str.lower).run(QUERIES, ["upercase"])
 
 
-def test_a_broken_segment_fails_the_gate_when_asked(cli, write):
+def test_a_broken_segment_fails_the_gate_and_a_doubtful_one_when_asked(cli, write):
     write("q.txt", "\n".join(f"What about {word} today?" for word in ("shipping", "refunds", "passwords", "invoices")))
     write("bot.py", "def answer(query):\n    return query.lower().split()[2]")
     for number in range(9):
@@ -88,6 +88,11 @@ def test_a_broken_segment_fails_the_gate_when_asked(cli, write):
     write("perturbations/flip.py", "def perturb(text, lang, rng):\n    return 'So ' + text")
     command = (
         f"perturb q.txt --model py/bot.py:answer --perturb flip,{','.join(f'same{number}' for number in range(9))}"
+    )
+    assert "operator flip" in cli(command, code=1).text
+    write(
+        "perturbations/flip.py",
+        "def perturb(text, lang, rng):\n    return ('So ' if 'ship' in text or 'pass' in text else ' ') + text",
     )
     cli(command)
     assert "operator flip" in cli(f"{command} --each-segment", code=1).text
