@@ -35,6 +35,20 @@ def blind(accuracy: float, places: Container[int], *, is_mute: bool = False) -> 
     return answer
 
 
+def mapped(share: float, slip: Callable[[int, int], int]) -> Responder:
+    """A fair responder of accuracy 0.8, whose label is garbled in a share of its replies."""
+
+    def answer(rng: Random, n: int, gold: int, item: int) -> int:
+        meant = erring(0.8, elsewhere)(rng, n, gold, item)
+        return slip(n, meant) if rng.random() < share else meant
+
+    return answer
+
+
+def by_place(accuracy: Callable[[int], float]) -> Responder:
+    return lambda rng, n, gold, _: gold if rng.random() < accuracy(gold) else elsewhere(rng, n, gold)
+
+
 BROKEN: dict[str, Responder] = {
     **{f"sim/{name}": sim(name) for name in ("prefix", "collapse", "end", "first-half", "half-reader", "middle")},
     "sim/prefix:accuracy=0.5,pull=0.4": sim("prefix:accuracy=0.5,pull=0.4"),
@@ -51,9 +65,20 @@ BROKEN: dict[str, Responder] = {
     "half of its errors on multiples of ten": erring(
         0.7, lambda rng, n, gold: rng.randrange(10, n + 1, 10) if rng.random() < 0.5 else elsewhere(rng, n, gold)
     ),
+    "reverses its digits, one time in four": mapped(0.25, lambda _, place: int(str(place)[::-1])),
+    "gives only the first digit, one time in five": mapped(0.2, lambda _, place: int(str(place)[0])),
+    "counts from the end, one time in five": mapped(0.2, lambda n, place: n + 1 - place),
+    "fades from 0.95 to 0.25 along the list": by_place(lambda gold: 0.95 - 0.007 * gold),
+    "0.9 on odd positions and 0.3 on even": by_place(lambda gold: 0.9 if gold % 2 else 0.3),
+    "blind at every seventh position": by_place(lambda gold: 0.8 * bool(gold % 7)),
     "sim/prefix:accuracy=0.95,pull=1": sim("prefix:accuracy=0.95,pull=1"),
     "blind at 36 to 45, accuracy 0.3": blind(0.3, range(36, 46)),
 }
 FAIR: dict[str, Responder] = {
     f"sim/uniform:accuracy={each}": sim(f"uniform:accuracy={each}") for each in (0.1, 0.3, 0.5, 0.7, 0.9, 0.99)
+} | {
+    "sim/uniform:accuracy=0.8,mute=0.1": sim("uniform:accuracy=0.8,mute=0.1"),
+    "knows 70% of the items, and never the others": lambda rng, n, gold, item: (
+        gold if item % 10 < 7 else elsewhere(rng, n, gold)
+    ),
 }

@@ -13,9 +13,7 @@ from collections.abc import Iterator
 from random import Random
 
 import pandas as pd
-import responders
-import responders_blind
-from responders import Responder
+from responders import BROKEN, FAIR, Responder, elsewhere, erring
 
 from mcq_robust.core.condition import Condition
 from mcq_robust.diagnostics.cells import BIASED, diagnose_cells
@@ -24,7 +22,6 @@ from mcq_robust.diagnostics.regression import MARGIN, Standard
 from mcq_robust.stats.sequential import SequentialGate
 
 N, ITEMS, MOST_TRIALS = 100, 300, 600
-BROKEN, FAIR = responders.BROKEN | responders_blind.BROKEN, responders.FAIR | responders_blind.FAIR
 
 
 def golds(rng: Random, trials: int) -> Iterator[int]:
@@ -54,7 +51,7 @@ def judged(name: str, rng: Random) -> tuple[str, str]:
     gold = list(golds(rng, ITEMS))
     after = observed((BROKEN | FAIR)[name], gold, rng)
     accuracy = 0.7 if name == "guesses" else after.trials.right.mean()
-    before = observed(FAIR.get(name) or responders.erring(accuracy, responders.elsewhere), gold, rng)
+    before = observed(FAIR.get(name) or erring(accuracy, elsewhere), gold, rng)
     found = diagnose_cells([before])[0], diagnose_cells([after])[0]
     verdict = "biased" if found[1].place.verdict in BIASED else str(found[1].place.verdict)
     return verdict, Standard(0.0, MARGIN, 1).of_cell((before, after), found)[0]
@@ -71,7 +68,7 @@ def row(name: str, runs: int) -> str:
 
     decisions = ("fail", "undecided", "pass")
     cells = [
-        name + " †" * (name in responders_blind.BROKEN | responders_blind.FAIR),
+        name,
         rates(verdicts, "biased", "inconclusive", "tracking"),
         rates(tuple(gate.decision for gate in gates), *decisions),
         f"{statistics.median(gate.trials for gate in gates):.0f}",

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from mcq_robust.stats.intervals import Floats
-from mcq_robust.stats.patterns import Masks, Places, masks_of
+from mcq_robust.stats.patterns import Masks, Places, garbled, masks_of
 from mcq_robust.stats.verdict import LEAST_EXCESS, LEAST_PULL
 
 PULLS = np.arange(1, 10) / 10
@@ -22,12 +22,13 @@ def log_mean(logs: Floats) -> Floats:
 
 
 class WhereErrorsGo:
-    """For each set of positions or offsets, that it draws the wrong choices."""
+    """For each set of positions or offsets, and each way of garbling a label, that it draws the wrong choices."""
 
     def __init__(self, regions: Sequence[Places], offsets: Sequence[Places], n: int) -> None:
-        self.sets, self._n, self._split = [*regions, *offsets], n, len(regions)
-        self._masks = masks_of(self.sets, n)
-        self._sizes = self._masks.sum(axis=1)
+        slips = garbled(n)
+        self.sets, self._n, self._split = [*regions, *offsets, *(Places(name, ()) for name in slips)], n, len(regions)
+        self._masks, self._slips = masks_of([*regions, *offsets], n), np.reshape(list(slips.values()), (-1, n + 1))
+        self._sizes = np.concatenate([self._masks.sum(axis=1), np.ones(len(slips))])
         self.trials = self.errors = 0
         self.inside, self._expected, self._against_pull, self._against_excess, self.evidence = np.zeros(
             (5, len(self.sets))
@@ -41,8 +42,9 @@ class WhereErrorsGo:
             self._against_excess += math.log1p(0.7 * LEAST_EXCESS)
         else:
             regions, offsets = self._masks[: self._split], self._masks[self._split :]
-            inside = np.concatenate([regions[:, chosen], offsets[:, (chosen - gold) % self._n]])
-            chance = (self._sizes - np.concatenate([regions[:, gold], offsets[:, 0]])) / (self._n - 1)
+            slips = self._slips[:, gold]
+            inside = np.concatenate([regions[:, chosen], offsets[:, (chosen - gold) % self._n], slips == chosen])
+            chance = (self._sizes - np.concatenate([regions[:, gold], offsets[:, 0], slips == gold])) / (self._n - 1)
             # With a chance of 0 or 1 the error had no choice, and says nothing.
             surprise = np.where(chance > 0, inside / np.maximum(chance, 1e-9) - 1, 0)
             self.errors += 1

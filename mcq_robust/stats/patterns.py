@@ -96,6 +96,17 @@ def near_misses(n: int) -> list[Places]:
     return sets if n > 2 else []
 
 
+def garbled(n: int) -> dict[str, Positions]:
+    """For each position from 0, where a model that garbles its label would land."""
+    places = np.arange(n + 1)
+    reversed_ = np.array([int(str(place)[::-1]) for place in places])
+    slips = {
+        "as far from the end as the right answer is from the start": n + 1 - places,
+        "at the right answer's label with its digits reversed": np.where(reversed_ <= n, reversed_, places),
+    }
+    return slips if n >= 20 else {}
+
+
 def distinct(sets: Sequence[Places], n: int) -> list[Places]:
     """Under its first name, and without the whole list or none of it."""
     return list({each.members: each for each in reversed(sets) if 0 < len(each.members) < n}.values())[::-1]

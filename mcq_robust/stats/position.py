@@ -141,11 +141,11 @@ def _band(draws: Floats) -> Estimate:
     return Estimate(float(middle), float(low), float(high))
 
 
-def accuracy_by_fifth_p_value(chosen: Positions, gold: Positions, n: int, rng: np.random.Generator) -> float:
+def accuracy_by_part_p_value(chosen: Positions, gold: Positions, n: int, parts: int, rng: np.random.Generator) -> float:
     """Whether accuracy depends on where the right answer is: a permutation test of the chi-square statistic."""
-    fifth = bin_of(gold, n, 5)
-    shown = np.bincount(fifth)
-    right = np.bincount(fifth, weights=chosen == gold)[shown > 0]
+    part = bin_of(gold, n, parts)
+    shown = np.bincount(part)
+    right = np.bincount(part, weights=chosen == gold)[shown > 0]
     shown = shown[shown > 0]
     share = right.sum() / shown.sum()
     if len(shown) < 2 or share in (0.0, 1.0):

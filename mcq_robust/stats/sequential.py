@@ -59,9 +59,14 @@ class SequentialGate:
             [each.members in cleared or len(each.members) <= math.ceil(n / 10) for each in self._errors.sets]
         )
         self._thresholds = self._toll + np.array([FAIL_FIRST_TENTH, *[FAIL_ELSEWHERE] * (len(self._errors.sets) - 1)])
-        wide = [*halves, *([middle, outer] if n > 2 else [])]
+        by_label = patterns.scattered(n)
+        wide = [*halves, *([middle, outer] if n > 2 else []), *(each for each in by_label if len(each.members) > n / 3)]
         others = [each for each in patterns.windows(n, 10, 91) if each not in tenths]
-        others += [*patterns.windows(n, 5, 9), *patterns.windows(n, 3, 5), *patterns.scattered(n)]
+        others += [
+            *patterns.windows(n, 5, 9),
+            *patterns.windows(n, 3, 5),
+            *(each for each in by_label if each not in wide),
+        ]
         self._reading = WhereItReads([*wide, *tenths, *others], n, balanced=balanced)
         self._wide, self._tenths = slice(len(wide)), slice(len(wide), len(wide) + len(tenths))
 

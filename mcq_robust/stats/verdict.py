@@ -19,7 +19,8 @@ MOST_UNANSWERED = 0.20
 PREFIX_LEVEL = 0.01
 OTHER_LEVELS = {
     "errors": 0.002,
-    "fifths": 0.0025,
+    "fifths": 0.0015,
+    "positions": 0.001,
     "unread": 0.0015,
     "region": 0.0015,
     "offset": 0.001,
@@ -65,7 +66,8 @@ def weigh(chosen: Positions, gold: Positions, n: int, blind: position.BlindModel
     offsets = patterns.where_errors_go("offset", chosen, gold, n, OTHER_LEVELS["offset"])
     others = {
         "errors": blind.errors_p_value,
-        "fifths": position.accuracy_by_fifth_p_value(chosen, gold, n, rng),
+        "fifths": position.accuracy_by_part_p_value(chosen, gold, n, 5, rng),
+        "positions": position.accuracy_by_part_p_value(chosen, gold, n, n, rng) if 5 < n <= len(gold) / 2 else 1.0,
         "unread": unread[0],
         "region": regions[0],
         "offset": offsets[0],

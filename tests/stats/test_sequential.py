@@ -30,6 +30,8 @@ def zoo(root, monkeypatch):
         ("counts its labels from 0", 30, "one place before the right answer, as a slip in labelling"),
         ("blind at 33 to 42, accuracy 0.5", 220, "positions 33-42"),
         ("blind in the last tenth, accuracy 0.9", 80, "positions 91-100"),
+        ("counts from the end, one time in five", 60, "as far from the end"),
+        ("0.9 on odd positions and 0.3 on even", 140, "the even positions"),
         ("no answer past 85", 130, "misses right answers"),
         ("half of its errors on multiples of ten", 80, "multiples of ten"),
     ],

@@ -13,6 +13,7 @@ from mcq_robust.stats.verdict import MOST_UNANSWERED, OTHER_LEVELS, PREFIX_LEVEL
 FEW_ERRORS = 20
 _UNNAMED = {
     "fifths": "its accuracy depends on where the right answer stands",
+    "positions": "it misses right answers at some scattered positions",
     "errors": "its wrong choices are spread unevenly over the list",
     "spread": "its wrong choices crowd on a few positions",
     "repeats": "it repeats the same wrong position for the same right one",

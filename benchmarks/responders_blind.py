@@ -1,2 +1,0 @@
-BROKEN = {}
-FAIR = {}
