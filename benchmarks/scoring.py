@@ -22,6 +22,15 @@ from mcq_robust.runs.journal import Journal
 from mcq_robust.runs.materials import Materials
 
 THREADS = {"OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
+# After loading, lm-eval 0.4.13 ties the output layer to the embeddings. On transformers 5, flan-t5 loses its own.
+LM_EVAL = """
+from lm_eval.__main__ import cli_evaluate
+from transformers import PreTrainedModel
+
+tie = PreTrainedModel.tie_weights
+PreTrainedModel.tie_weights = lambda self, *args, **named: (args or named) and tie(self, *args, **named)
+cli_evaluate()
+"""
 TASK = """
 task: banking
 dataset_path: json
@@ -79,7 +88,7 @@ def main(peers: str, data: str, model: str = "google/flan-t5-small", count: str 
         # By default it would cut a T5 prompt to its last 512 tokens.
         flags = f"--model hf --model_args pretrained={model},dtype=float32,max_length=4096 --device cpu".split()
         flags += "--batch_size 8 --tasks banking --include_path . --log_samples --output_path out".split()
-        theirs = measure([Path(peers).resolve() / "lm_eval", *flags], folder, **THREADS)
+        theirs = measure([Path(peers).resolve() / "python", "-c", LM_EVAL, *flags], folder, **THREADS)
         for name, used in (("mcq-robust", ours), ("lm-evaluation-harness", theirs)):
             print(f"{name}: {used.cpu_seconds:.1f} CPU s ({used.cpu_seconds / ours.cpu_seconds:.1f} times ours)")
         (log,) = (folder / "out").rglob("samples_*.jsonl")

@@ -13,6 +13,8 @@ from mcq_robust.diagnostics.observed import NO_PAIRS, CellKey, Observed, paired
 from mcq_robust.stats import intervals
 from mcq_robust.stats.multiple import holm
 
+_HANDFUL = 30
+
 Entrants = Mapping[str, Sequence[Observed]]
 """For each model, its cell on each dataset."""
 
@@ -122,8 +124,8 @@ def _duels(n: int, entrants: Entrants) -> list[Duel]:
 
 
 def ends_of(duels: Sequence[Duel]) -> tuple[int, int]:
-    """The smallest and the largest N at which any two models were compared."""
-    counts = [duel.n for duel in duels if duel.pairs]
+    """The smallest and the largest N at which any two models were compared, on more than a handful if there is one."""
+    counts = [duel.n for duel in duels if duel.pairs >= _HANDFUL] or [duel.n for duel in duels if duel.pairs]
     return min(counts, default=0), max(counts, default=0)
 
 

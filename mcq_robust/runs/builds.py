@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from mcq_robust.core.design import Design, Responder
+from mcq_robust.core.design import Cell, Design, Responder
 from mcq_robust.core.experiment import Experiment
 from mcq_robust.core.hashing import digest
 from mcq_robust.models.registry import provider_of
@@ -41,12 +41,25 @@ def _may_be_used(fingerprint: str, journal: Journal) -> bool:
 
 
 def _was_stopped(fingerprint: str, journal: Journal) -> bool:
-    """Of a gate of format 1, which left no marks. One that decided early looks stopped, and goes on by today's rule."""
+    """Of a gate of format 1, which left no marks."""
     design = journal.design()
-    cells = [cell for cell in design.cells if design.responder(cell.model).fingerprint == fingerprint] if design else []
-    return bool(design and is_a_gate(design.experiment)) and any(
-        sum(journal.finality(cell).values()) < cell.trials for cell in cells
-    )
+    if not design or not is_a_gate(design.experiment):
+        return False
+    cells = (cell for cell in design.cells if design.responder(cell.model).fingerprint == fingerprint)
+    short = (cell for cell in cells if sum(journal.finality(cell).values()) < cell.trials)
+    return any(not (design.experiment.gate and cell.condition.n and _has_decided(cell, journal)) for cell in short)
+
+
+def _has_decided(cell: Cell, journal: Journal) -> bool:
+    """By today's rule. If that wants more trials, they are live calls."""
+    from mcq_robust.stats.sequential import SequentialGate
+
+    gate = SequentialGate(cell.condition.n)
+    for trial, outcome, _ in journal.records(cell):
+        if outcome and not gate.is_over:
+            chosen = outcome.chosen
+            gate.observe(answered=chosen > 0, right=chosen == trial.gold, call=(trial.gold, chosen))
+    return gate.is_over
 
 
 def finish(design: Design, journal: Journal) -> None:

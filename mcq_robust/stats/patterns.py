@@ -14,6 +14,7 @@ from mcq_robust.stats.intervals import Floats, Positions
 
 PatternKind = Literal["region", "offset", "unread"]
 Masks = NDArray[np.bool_]
+_NOTABLE = 1.2
 
 
 class Places(NamedTuple):
@@ -162,7 +163,9 @@ def where_errors_go(
         expected = len(sets[best].members) / (n if kind == "region" else n - 1)
         share = float(masks[best][chosen[wrong] if kind == "region" else (chosen - gold)[wrong] % n].mean())
         excess = min((share - expected) * total, float(counts[best] - chance[best] * len(went)))
-        found.append(Pattern(kind, *sets[best], share, expected, excess, p_values[-1]))
+        # With enough errors, whatever is left over stands out from the rest, even at no more than chance.
+        if share >= _NOTABLE * expected or not p_values[1:]:
+            found.append(Pattern(kind, *sets[best], share, expected, excess, p_values[-1]))
         free = free & ~masks[best]
         went, barred = went[free[went]], barred[free[went]]
     return p_values[0] if p_values else 1.0, found

@@ -1,6 +1,8 @@
 """A green gate says only what it has shown."""
 
 import json
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pandas as pd
@@ -40,6 +42,15 @@ def test_a_finished_gate_asks_afresh_a_stopped_one_resumes_and_a_build_reuses(cl
         assert f"{once} trials came from the journal, as stored for the build 7" in Path(file).read_text(
             encoding="utf-8"
         )
+
+
+@pytest.mark.parametrize(("budget", "code", "reused"), [(8, 4, 8), (99, 1, 0)])
+def test_a_gate_of_the_release_resumes_only_if_it_was_stopped(cli, write, budget, code, reused):
+    line = f"{CHECK} --model py/{write('bot.py', BOT)}:answer --json"
+    cli(f"{line} --max-calls {budget}", code=code)
+    with closing(sqlite3.connect("run/run.sqlite")) as journal, journal:
+        journal.execute("DELETE FROM snapshots WHERE key LIKE 'gate-%'")
+    assert cli(line, code=1).json["reused"] == reused
 
 
 def test_a_gate_does_not_take_the_replies_of_another_command(cli, write):
@@ -97,6 +108,13 @@ def test_sentences_name_chance_and_few_errors(cli):
     assert "where chance is 0.25 and 0.02. It is not shown to be better than chance." in guesser
     assert "It made too few errors to judge where they go." in guesser
     assert "falls" not in guesser
+
+
+def test_no_region_is_said_to_draw_errors_at_a_share_that_chance_explains():
+    places = [1] * 30 + [2] * 10 + [3] * 10 + list(range(4, 11)) * 7
+    rows = [{"item": at, "n": 10, "gold": at % 10 + 1, "chosen": places[at % 99]} for at in range(19_800)]
+    patterns = mcq_robust.diagnose(pd.DataFrame(rows)).summary["cells"][0]["patterns"]
+    assert [each["members"] for each in patterns if each["kind"] == "region"] == [[1]]
 
 
 def test_a_repeated_prompt_counts_once_and_each_region_is_named_the_largest_first():

@@ -156,5 +156,9 @@ def test_every_command_obeys_a_budget_and_resumes(cli, server, command):
     needed, server.calls = len(server.calls), []
     cli(f"{command} --out run --max-calls 7", code=4)
     assert len(server.calls) == 7
-    assert cli(f"{command} --out run", code=whole.code).json == whole.json
+    resumed = cli(f"{command} --out run", code=whole.code).json
+    if resumed.get("reused"):  # a gate says so
+        assert "came from the journal" in resumed["notes"].pop(0)
+        resumed["reused"] = 0
+    assert resumed == whole.json
     assert len(server.calls) == needed

@@ -10,7 +10,7 @@ from mcq_robust.stats.patterns import Pattern
 from mcq_robust.stats.pull import prefix_size
 from mcq_robust.stats.verdict import MOST_UNANSWERED, OTHER_LEVELS, PREFIX_LEVEL
 
-FEW_ERRORS = 20
+FEW_ERRORS, FEW_TRIALS = 20, 30
 _UNNAMED = {
     "fifths": "its accuracy depends on where the right answer stands",
     "positions": "it misses right answers at some scattered positions",
@@ -27,6 +27,7 @@ def _strength(cell: CellFinding) -> tuple[int, float]:
 def _accuracy(cells: Sequence[CellFinding], names: Names) -> Iterator[str]:
     """Of the same data and condition as the bias that is named next, if there is one."""
     rated = [cell for cell in cells if cell.accuracy.value is not None]
+    rated = [cell for cell in rated if cell.trials >= FEW_TRIALS] or rated
     if not rated:
         return
     worst = max(
