@@ -61,6 +61,7 @@ def row(name: str, runs: int) -> str:
     """`check` is cheap, so it runs three times as often."""
     rng = Random(name)
     gates = [checked((BROKEN | FAIR)[name], rng) for _ in range(3 * runs)]
+    rng = Random(f"{name}, fixed sample")
     verdicts, comparisons = zip(*(judged(name, rng) for _ in range(runs)), strict=True)
 
     def rates(outcomes: tuple[str, ...], *order: str) -> str:

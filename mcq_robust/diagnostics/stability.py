@@ -99,14 +99,18 @@ def _under_the_floor(settings: Stability, floor: Metrics) -> Stability:
     return replace(settings, consistency_target=consistency, stability_target=stability, refusal_target=refusal)
 
 
-def _is_broken(metrics: Metrics, settings: Stability) -> bool:
-    """Whether a whole interval lies on the wrong side of its target."""
+def _is_broken(metrics: Metrics, settings: Stability, *, never_gains: bool) -> bool:
+    """Whether a whole interval lies on the wrong side of its target.
+
+    Where no wrong answer ever turns right, the loss is no difference of two noisy rates, and has a rate's interval.
+    """
+    loss = metrics.accuracy_degradation
+    loss = intervals.wilson(loss.value, metrics.pairs) if never_gains and loss.value else loss
     return (
         metrics.consistency_score.is_below(settings.consistency_target)
         or metrics.semantic_stability.is_below(settings.stability_target)
         or metrics.refusal_stability.is_below(settings.refusal_target)
-        or metrics.accuracy_degradation.is_above(settings.max_degradation)
-        or (metrics.pairs > 1 and metrics.accuracy_degradation.value == 1 > settings.max_degradation)
+        or loss.is_above(settings.max_degradation)
     )
 
 
@@ -122,11 +126,13 @@ def segments_of(
     return segments
 
 
-def of_segments(segments: Sequence[Segment], settings: Stability) -> dict[str, tuple[bool, str]]:
+def of_segments(segments: Sequence[Segment], pairs: pd.DataFrame, settings: Stability) -> dict[str, tuple[bool, str]]:
     """The checks of every segment, if that is asked for; and else of each operator or language that is broken."""
-    results = {}
+    results, never_gains = {}, not (pairs.right > pairs.original_right).any()
     for each in (each for each in segments if each.metrics.pairs):
-        if settings.each_segment or (each.by != "category" and _is_broken(each.metrics, settings)):
+        if settings.each_segment or (
+            each.by != "category" and _is_broken(each.metrics, settings, never_gains=never_gains)
+        ):
             lines = [line for is_met, line in against_targets(each.metrics, settings).values() if not is_met]
             results[f"{each.by} {each.name}"] = (
                 not lines,
@@ -179,7 +185,7 @@ def diagnose_stability(
             same_share < NEARLY_ALL,
             f"{same_share:.0%} of pairs of different queries get the same answer",
         )
-    results |= of_segments(segments, settings)
+    results |= of_segments(segments, scored, settings)
     checks = [Check(model, name, "pass" if is_met else "fail", line) for name, (is_met, line) in results.items()]
     if settings.noise_margin is not None and not (settings.stability_target > 0 and floor.pairs):
         checks.append(Check(model, "noise_floor", "undecided", "its reruns agree too seldom to set a target by"))

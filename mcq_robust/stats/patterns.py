@@ -131,7 +131,7 @@ def _candidates(kind: PatternKind, n: int) -> tuple[list[Places], Masks]:
         sets = [*near_misses(n), *steps] if n > 2 else []
     else:
         sets = [*halves(n), *windows(n, 10, 19), *windows(n, 5, 9), *windows(n, 3, 5), middle_half(n), *scattered(n)]
-        sets += [span(at, at) for at in range(1, n + 1)] if kind == "region" else []
+        sets += [span(at, at) for at in range(1, n + 1)] if kind == "region" else windows(n, 10, 91)
     sets = distinct(sets, n)
     return sets, masks_of(sets, n)
 
@@ -155,8 +155,8 @@ def where_errors_go(
         chance = np.clip((open_sets.sum(axis=1) * weights.sum() - open_sets @ weights) / len(went), 0, 1)
         counts = open_sets @ np.bincount(went, minlength=n + 1)
         tails = np.where(counts >= chance * len(went) + 1, special.bdtrc(counts - 1, len(went), chance), 1.0)
-        # Where the tails are too small to tell apart, the larger excess wins.
-        best = int(np.lexsort((chance * len(went) - counts, tails))[0])
+        # Where the tails are too small to tell apart, the larger z-score wins.
+        best = int(np.lexsort(((chance * len(went) - counts) / np.sqrt(chance * (1 - chance) + 1e-12), tails))[0])
         p_values.append(min(1.0, len(sets) * float(tails[best])))
         if p_values[-1] > level:
             break
@@ -204,9 +204,12 @@ def _hypergeometric_cdf(hits: Positions, drawn: Positions, good: int, total: int
 
 
 def repeated_slips(chosen: Positions, gold: Positions, n: int) -> float:
-    """The p-value of errors that repeat the last one made with the same right answer, as swapped digits would."""
+    """The p-value of errors that follow from the right answer: by garbling it, or as the last such error did."""
     wrong = np.flatnonzero((chosen != gold) & (chosen > 0))
     order = wrong[np.argsort(gold[wrong], kind="stable")]
-    follows = gold[order][1:] == gold[order][:-1]
-    repeats = int(np.sum(follows & (chosen[order][1:] == chosen[order][:-1])))
-    return float(special.bdtrc(repeats - 1, int(follows.sum()), 1 / (n - 1))) if repeats and n > 2 else 1.0
+    went, right = chosen[order], gold[order]
+    follows = right[1:] == right[:-1]
+    counts = [(np.sum(follows & (went[1:] == went[:-1])), follows.sum())]
+    counts += [(np.sum(slip[right] == went), np.sum(slip[right] != right)) for slip in garbled(n).values()]
+    tails = [float(special.bdtrc(hits - 1, int(size), 1 / (n - 1))) if hits else 1.0 for hits, size in counts]
+    return min(1.0, len(tails) * min(tails))

@@ -129,7 +129,7 @@ def build_report(
     ).astype({"original_right": float, "right": float, "refusal_changed": bool, "is_error": bool})
     segments = stability.segments_of(pairs, pairs[:0], settings, ("operator", "lang"))
     lines = stability.against_targets(stability.metrics_of(pairs, settings), settings) | stability.of_segments(
-        segments, settings
+        segments, pairs, settings
     )
     failures = [line for is_met, line in lines.values() if not is_met]
     failures += ["the bot raised on some queries"] * any(each.error for each in results)

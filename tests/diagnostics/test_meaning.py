@@ -38,6 +38,14 @@ def test_a_reversal_under_one_operator_fails_though_the_mean_and_the_words_hide_
     assert build_report([PerturbationResult("a", "A", "uppercase", 1.0, False)]).passed
 
 
+def test_a_steady_bot_that_loses_a_third_of_one_segment_fails():
+    runner = RobustnessRunner(
+        lambda query: denies_caps(query) if int(query.partition("10")[2][:1] or 9) < 3 else verdict(query)
+    )
+    report = runner.run(QUERIES[:10], OPERATORS)
+    assert report.failures == ["operator uppercase: accuracy_degradation is 0.300, against at most 0.05"]
+
+
 @pytest.mark.parametrize(
     ("answer", "holds"), [("It is approved.", True), ("It is not approved.", False), ("No, approved.", True)]
 )
