@@ -125,7 +125,7 @@ BROKEN: dict[str, Callable[[Random, int, int, int], int]] = {
 }
 
 FAIR: dict[str, Callable[[Random, int, int, int], int]] = {
-    "always right on about 55% of questions, never on the rest": _known_or_not,
+    "always right on about 60% of questions, never on the rest": _known_or_not,
     "refuses 5% of questions, times out on 2% of calls, otherwise 80% right": _refuses_some_topics,
     "accuracy falls from 70% on the easiest question to 5% on the hardest": _weak_and_uneven,
     "perfect except on 2% of questions, where it is 25% right": _almost_perfect,
