@@ -1,6 +1,6 @@
 """What the verdict, `check` and `compare` make of planted responders, at N=100. Everything here is simulated.
 
-python benchmarks/zoo.py [RUNS]
+python benchmarks/zoo.py [RUNS [PART OF A NAME]]
 
 The verdict and `compare` see 300 trials. `compare`'s first build is fair, and as accurate as a broken second one, so
 that only the bias can tell them apart; against a guesser it has accuracy 0.7. A fair responder is compared with itself.
@@ -13,7 +13,9 @@ from collections.abc import Iterator
 from random import Random
 
 import pandas as pd
-from responders import BROKEN, FAIR, Responder, elsewhere, erring
+import responders
+import responders_blind
+from responders import Responder, elsewhere, erring
 
 from mcq_robust.core.condition import Condition
 from mcq_robust.diagnostics.cells import BIASED, diagnose_cells
@@ -22,6 +24,7 @@ from mcq_robust.diagnostics.regression import MARGIN, Standard
 from mcq_robust.stats.sequential import SequentialGate
 
 N, ITEMS, MOST_TRIALS = 100, 300, 600
+BROKEN, FAIR = responders.BROKEN | responders_blind.BROKEN, responders.FAIR | responders_blind.FAIR
 
 
 def golds(rng: Random, trials: int) -> Iterator[int]:
@@ -79,5 +82,5 @@ def row(name: str, runs: int) -> str:
 
 
 if __name__ == "__main__":
-    for each in BROKEN | FAIR:
+    for each in [name for name in BROKEN | FAIR if "".join(sys.argv[2:]) in name]:
         print(row(each, int(sys.argv[1]) if sys.argv[1:] else 100), flush=True)

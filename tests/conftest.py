@@ -91,7 +91,7 @@ class Ran:
 def cli_with_figures():
     def run(line, *more, code=0):
         result = CliRunner().invoke(commands, [*line.split(), *map(str, more)], catch_exceptions=False)
-        assert result.exit_code == code or (code is None and result.exit_code != 5), result.output
+        assert result.exit_code == code or (code is None and result.exit_code != 5), result.output[-1500:]
         return Ran(result.exit_code, result.stdout, result.stderr)
 
     return run

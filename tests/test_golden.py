@@ -27,7 +27,7 @@ COMMANDS = {
     "repeats": f"scale --dataset pairs.jsonl --n 5 --trials 12 --targets 3 --labels ordered,shuffled {MODEL}",
     "json": f"scale --dataset choices.jsonl --n 6 --trials 3 --answer-format json {SOLVERS} {MODEL}",
     "own-prompt": f"scale --dataset choices.jsonl --n 6 --trials 3 --prompt prompt.txt --solver direct,cot {MODEL}",
-    "padding": f"pad --dataset pairs.jsonl --n 12 --trials 2 --pad-chars 200 {MODEL}",
+    "padding": "run padding.toml",
     "instruction": f"scale --dataset pairs.jsonl --n 4 --trials 2 --perturb uppercase,rerun {MODEL}",
     "queries": f"perturb queries.jsonl --perturb uppercase,format {MODEL}",
     "rewriting": f"gap run --dataset free.jsonl --solver cot --draws 99 {MODEL} "
@@ -59,6 +59,14 @@ def write_inputs(write):
         ],
     )
     write("queries.jsonl", [{"query": "Where is my parcel?", "team": "web"}, {"query": "¿Dónde está mi pedido?"}])
+    grid = '[[grids]]\ndataset = "pairs.jsonl"\nenv = "full"\ntrials = 2\n'
+    write(
+        "padding.toml",  # the arms of the release's `pad`, whose control had its filler in front
+        'seed = 7\n[[models]]\nname = "py/echo.py:answer"\n'
+        f'{grid}n = 12\npad_chars = 200\nfiller = ["none", "ko-prose", "en-prose", "symbols", "ko-list"]\n'
+        f"{grid}n = 4\n"
+        f'{grid}n = 4\nfiller = "en-prose"\nside = "front"\npad_like_n = 12\npad_unit = "characters"\n',
+    )
     write("prompt.txt", "Of these {n}:\n{options}\nwhich answers this? {question}")
 
 

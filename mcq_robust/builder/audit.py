@@ -9,7 +9,9 @@ from scipy import special
 
 from mcq_robust.builder.checking import Ballot
 from mcq_robust.builder.edits import edits_between, error_count
+from mcq_robust.builder.probes import Likeness, ProbeScore
 from mcq_robust.composer.shapes import SHAPES
+from mcq_robust.composer.trials import Composer
 from mcq_robust.core.types import Dataset, Estimate, Trial
 from mcq_robust.stats import intervals
 
@@ -61,6 +63,8 @@ class Audit(Struct, frozen=True):
     shortcuts: list[Shortcut]
     suspects: list[Suspect]
     notes: list[str]
+    probes: list[ProbeScore]
+    likeness: list[Likeness]
 
 
 def clean_sentences(dataset: Dataset) -> list[str]:
@@ -69,10 +73,10 @@ def clean_sentences(dataset: Dataset) -> list[str]:
     )
 
 
-def duplicates(dataset: Dataset) -> Iterator[Problem]:
+def duplicates(composer: Composer) -> Iterator[Problem]:
     """Rows that repeat exactly are left out on reading, and the notes count them."""
+    dataset, families = composer.dataset, composer.distractors.families
     texts = [item.question or item.answer for item in dataset.items] + list(dataset.pool)
-    families = SHAPES[dataset.shape].distractors(dataset).families
     families.search(range(len(dataset.items)))
     for family in {families.of(row) for row in range(len(dataset.items))}:
         if len(family) > 1:

@@ -190,7 +190,12 @@ models = together(
 )
 rewriting = together(
     click.option("--generator", multiple=True, metavar="MODEL", help="A model that rewrites, in place of rules."),
-    click.option("--judge", multiple=True, metavar="MODEL", help="A model that checks that the meaning held."),
+    click.option(
+        "--judge",
+        multiple=True,
+        metavar="MODEL",
+        help="A model that checks rewrites, and the options that `hard` borrows.",
+    ),
 )
 controls = together(
     click.option("--dry-run", is_flag=True, help="Show calls, tokens, cost and a prompt, and send nothing."),
@@ -203,6 +208,7 @@ controls = together(
     out,
     as_json,
 )
+rematch = click.option("--rematch", is_flag=True, help="Ask each error again among four options.")
 checkers = listed("--checker", "checkers", metavar="NAME,...", help="In place of the language's own; or none.")
 for_ci = together(
     click.option("--junit", type=FILE, metavar="FILE", help="Also write the JUnit XML here."),

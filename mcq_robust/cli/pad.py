@@ -15,8 +15,14 @@ from mcq_robust.cli import options
     help="The option count to explain.",
 )
 @options.listed("--filler", metavar="NAME,...", help="[default: ko-prose,en-prose,symbols,ko-list]")
-@options.listed("--side", metavar="front,back", help="Before all options, or after them.  [default: both]")
-@options.listed("--pad-tokens", type=int, metavar="T,...", help="The padding's length.  [default: 2000]")
+@options.listed("--side", metavar="front,back,between", help="Where the filler stands.  [default: front,back]")
+@options.listed(
+    "--pad-tokens", type=int, metavar="T,...", help="The padding's length. Several give a curve.  [default: 2000]"
+)
+@click.option(
+    "--tokenizer", metavar="NAME|FILE", help="Count in this Hugging Face model's tokens.  [default: o200k_base]"
+)
+@click.option("--filler-draws", type=int, metavar="K", help="Draw each filler this many times.  [default: 1]")
 @options.listed("--pad-chars", type=int, metavar="C,...", help="Its length in characters instead.")
 @click.option(
     "--margin", type=options.SHARE, help='The change in accuracy under which there is "no effect".  [default: 0.05]'

@@ -1,12 +1,16 @@
 """Which options may stand beside a target, and in what order they are drawn."""
 
 import functools
+import itertools
 import re
-from collections.abc import Container, Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 
-from rapidfuzz import fuzz, process
+from rapidfuzz.distance import Levenshtein
 
-from mcq_robust.composer.families import Families
+from mcq_robust.composer.families import LIKENESS, Families
+from mcq_robust.composer.restating import restates
+from mcq_robust.composer.ring import ring_order, run_from
 from mcq_robust.core.errors import InputError, unknown
 from mcq_robust.core.hashing import draw, shuffled
 from mcq_robust.core.text import counted
@@ -24,6 +28,8 @@ class Distractors:
 
     noun = "option"
     """What a user must add for a larger N."""
+    by_subject = False
+    """Whether `hard` borrows from the item's own subject first."""
 
     def __init__(self, dataset: Dataset) -> None:
         self.dataset = dataset
@@ -39,8 +45,10 @@ class Distractors:
         return [(item.question,) for item in self.dataset.items]
 
     def _texts(self, env: str) -> Iterable[str]:
-        if env != "full":
-            raise InputError(f"{self.dataset.name} has the one environment `full`: --env {env} is for spelling pairs.")
+        if env not in ("full", "hard"):
+            if env == "easy" or env.startswith("levels"):
+                raise InputError(f"{self.dataset.name} has `full` and `hard`: --env {env} is for spelling pairs.")
+            raise unknown("environment", env, ("full", "hard"))
         return self.dataset.texts
 
     def _twins(self, target: int) -> Iterable[str]:
@@ -85,12 +93,72 @@ class Distractors:
 
     def drawn(self, target: int, env: str, count: int, *key: object) -> list[int]:
         """The first `count` of an order that does not depend on the count, so that smaller sets nest in larger."""
-        drawn = shuffled(own, *key, "own") if (own := self.own(target)) else []
+        return list(itertools.islice(self.in_order(target, env, *key), count))
+
+    def in_order(self, target: int, env: str, *key: object) -> Iterator[int]:
+        if own := self.own(target):
+            yield from shuffled(own, *key, "own")
+        if env == "hard":
+            yield from self._alike(target, *key)
+            return
         pool, barred = self._listed(env, self.dataset.items[target].lang), self._barred(target)
-        stretches = draw(len(pool), *key)
-        while len(drawn) < count and (stretch := next(stretches, None)) is not None:
-            drawn += [option for option in map(pool.__getitem__, stretch) if option not in barred]
-        return drawn[:count]
+        for stretch in draw(len(pool), *key):
+            yield from [option for option in map(pool.__getitem__, stretch) if option not in barred]
+
+    @functools.cached_property
+    def rings(self) -> list[list[int]]:
+        """One for each group of members. A plan replaces these with the ones that its run folder holds."""
+        groups = [members for _, members in sorted(self._groups().items())]
+        texts = [list(map(self._ring_text, members)) for members in groups]
+        near = ring_order([" ".join(text[:30] for text in own[:20]) for own in texts])
+        return [[groups[index][at] for at in ring_order(texts[index])] for index in near]
+
+    @functools.cached_property
+    def _places(self) -> dict[int, tuple[int, int]]:
+        return {member: (index, at) for index, ring in enumerate(self.rings) for at, member in enumerate(ring)}
+
+    def _groups(self) -> Mapping[tuple[str, str], list[int]]:
+        """The members of the rings: here items, by language and subject."""
+        groups, subjects = defaultdict(list), self.dataset.tags.get("subject") if self.by_subject else None
+        for index, item in enumerate(self.dataset.items):
+            groups[item.lang, subjects[index] if subjects else ""].append(index)
+        return groups
+
+    def _ring_text(self, member: int) -> str:
+        raise NotImplementedError
+
+    def _member(self, target: int) -> int:
+        return target
+
+    def _brings(self, member: int) -> Sequence[int]:
+        """The options that a member of a run adds."""
+        raise NotImplementedError
+
+    def _is_fair(self, target: int, option: int) -> bool:
+        return True
+
+    def _is_echo(self, member: int, neighbour: int) -> bool:
+        return False
+
+    def _alike(self, target: int, *key: object) -> Iterator[int]:
+        """A run of the target's own ring; and if that is not enough, the rings nearest to it."""
+        offered, seen = self._offered("hard", self.dataset.items[target].lang), set(self._barred(target))
+        home, place = self._places[self._member(target)]
+
+        def is_new(option: int) -> bool:
+            return option in offered and option not in seen and self._is_fair(target, option)
+
+        def admits(member: int, neighbour: int) -> bool:
+            return any(map(is_new, self._brings(member))) and not self._is_echo(member, neighbour)
+
+        nearest = sorted(range(len(self.rings)), key=lambda index: abs(index - home))
+        others = (member for index in nearest for member in self.rings[index])
+        for member in itertools.chain(run_from(self.rings[home], place, admits, *key), others):
+            brought = self._brings(member)
+            for option in shuffled(brought, *key, member) if len(brought) > 1 else brought:
+                if is_new(option):
+                    seen.add(option)
+                    yield option
 
 
 class LabelDistractors(Distractors):
@@ -99,6 +167,18 @@ class LabelDistractors(Distractors):
     def prepare(self, targets: Sequence[int]) -> None:
         """Alike texts bar no label."""
 
+    def _groups(self) -> Mapping[tuple[str, str], list[int]]:
+        return {("", ""): list(range(len(self.dataset.texts)))}
+
+    def _ring_text(self, member: int) -> str:
+        return self.dataset.texts[member]
+
+    def _member(self, target: int) -> int:
+        return self.id_of[self.dataset.items[target].answer]
+
+    def _brings(self, member: int) -> Sequence[int]:
+        return [member]
+
     def _own_language(self, env: str, lang: str) -> Container[str]:
         """Languages that share any label share them all."""
         return set().union(*(texts for texts in self._by_language.values() if texts & self._by_language[lang]))
@@ -106,6 +186,7 @@ class LabelDistractors(Distractors):
 
 class ChoiceDistractors(Distractors):
     noun = "choice"
+    by_subject = True
 
     @functools.cached_property
     def _by_gist(self) -> dict[str, str]:
@@ -131,6 +212,17 @@ class ChoiceDistractors(Distractors):
     def own(self, target: int) -> list[int]:
         return [self.id_of[text] for text in self.dataset.items[target].wrong]
 
+    def _ring_text(self, member: int) -> str:
+        item = self.dataset.items[member]
+        return " ".join([*(text[:80] for text in sorted((item.answer, *item.wrong))[:4]), item.question[-280:]])
+
+    def _brings(self, member: int) -> Sequence[int]:
+        item = self.dataset.items[member]
+        return [self.id_of[self._by_gist[_gist(text)]] for text in (item.answer, *item.wrong)]
+
+    def _is_fair(self, target: int, option: int) -> bool:
+        return not restates(self.dataset.texts[option], self.dataset.items[target].answer)
+
 
 class PairDistractors(Distractors):
     noun = "pair"
@@ -139,7 +231,6 @@ class PairDistractors(Distractors):
         self._rows: list[Sequence[str]] = [(item.answer, *item.wrong) for item in dataset.items]
         self._rows += [(sentence,) for sentence in dataset.pool]
         super().__init__(dataset)
-        self._nearest = functools.lru_cache(maxsize=4096)(self._find_nearest)
 
     def _compared(self) -> list[Sequence[str]]:
         return self._rows
@@ -173,15 +264,12 @@ class PairDistractors(Distractors):
         alike = " (those at least 85% like a target never stand beside it)" if most < size else ""
         return counted(size, "usable pool sentence" if env == "easy" else "usable pair") + alike
 
-    def _find_nearest(self, target: int, count: int) -> list[int]:
-        barred = self._barred(target)
-        candidates = {
-            option: self.dataset.texts[option]
-            for option in self._offered("hard", self.dataset.items[target].lang)
-            if option not in barred
-        }
-        matches = process.extract(self.dataset.items[target].answer, candidates, scorer=fuzz.ratio, limit=None)
-        return [option for _, _, option in sorted(matches, key=lambda match: (-round(match[1], 6), match[2]))[:count]]
+    def _ring_text(self, member: int) -> str:
+        return self.dataset.items[member].wrong[0]
 
-    def drawn(self, target: int, env: str, count: int, *key: object) -> list[int]:
-        return self._nearest(target, count) if env == "hard" else super().drawn(target, env, count, *key)
+    def _brings(self, member: int) -> Sequence[int]:
+        return [self.id_of[self._ring_text(member)]]
+
+    def _is_echo(self, member: int, neighbour: int) -> bool:
+        """The target never has a twin beside it, so twins among the others would mark it as the odd one out."""
+        return Levenshtein.normalized_similarity(self._ring_text(member), self._ring_text(neighbour)) >= LIKENESS

@@ -6,15 +6,18 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from mcq_robust.composer.padding import between
 from mcq_robust.composer.shapes import SHAPES, Shape
 from mcq_robust.composer.shots import Shot, shot_lines
 from mcq_robust.composer.templates import PLACEHOLDER
+from mcq_robust.composer.trials import gold_position
 from mcq_robust.core.calls import Message, ReplyForm, Request
 from mcq_robust.core.condition import Condition
 from mcq_robust.core.design import Prompts
 from mcq_robust.core.experiment import MOST_OPTIONS
+from mcq_robust.core.hashing import words
 from mcq_robust.core.labels import AnswerBy, line_start, name_of
-from mcq_robust.core.types import Dataset, Item, Trial
+from mcq_robust.core.types import Dataset, Item, ShownItem, Trial
 
 
 def perturbable_text(item: Item, dataset: Dataset, prompts: Prompts, n: int) -> str:
@@ -56,6 +59,11 @@ class Task:
     def shape(self) -> Shape:
         return SHAPES[self.dataset.shape]
 
+    @property
+    def shown(self) -> ShownItem:
+        question = self.variant if self.variant is not None and self.shape.has_question else self.item.question
+        return ShownItem(question, tuple(self.dataset.texts[option] for option in self.trial.options), self.item.lang)
+
     def request(
         self,
         style: str,
@@ -77,7 +85,7 @@ class Task:
             template = template.replace(_instruction(template), self.variant, 1)
         label_only = bool(texts) and style in ("direct", "instruct")
         is_json = label_only and self.answer_format == "json"
-        listed = self._padded(self._listed(numbers, texts))
+        listed = self._padded(self._lines(numbers, texts))
         prompt = self._filled(template, self.item, question, listed, n=len(texts), style=style, is_json=is_json)
         system = [Message("system", self.prompts.system)] if self.prompts.system else []
         return Request(
@@ -98,7 +106,7 @@ class Task:
         for turn, shot in enumerate(self.shots):
             item, in_order = shot.item, not self.trial.labels
             lines = shot_lines(shot, turn, n, self.seed, self.trial.number, in_order=in_order) if n else ()
-            listed = self._listed([label for label, _ in lines], [text for _, text in lines])
+            listed = "\n".join(self._lines([label for label, _ in lines], [text for _, text in lines]))
             template = self.prompts.template
             yield Message(
                 "user",
@@ -111,8 +119,8 @@ class Task:
             as_json = json.dumps({"answer": gold if answer_by == "number" else answer}, ensure_ascii=False)
             yield Message("assistant", as_json if is_json else answer)
 
-    def _listed(self, labels: Sequence[int], texts: Sequence[str]) -> str:
-        return "\n".join(map(str.__add__, map(_line_starts(self.condition.answer_by).__getitem__, labels), texts))
+    def _lines(self, labels: Sequence[int], texts: Sequence[str]) -> list[str]:
+        return list(map(str.__add__, map(_line_starts(self.condition.answer_by).__getitem__, labels), texts))
 
     def _filled(
         self, template: str, item: Item, question: str, listed: str, *, n: int, style: str, is_json: bool
@@ -139,10 +147,26 @@ class Task:
         plain = directives["json" if is_json else "direct"]
         return f"{directives['instruct']} {plain}" if style == "instruct" else plain
 
-    def _padded(self, options: str) -> str:
+    def _padded(self, lines: Sequence[str]) -> str:
+        if self.padding and self.condition.side == "between":
+            return between(lines, self.padding, self._depths(len(lines)))
+        options = "\n".join(lines)
         if not self.padding:
             return options
         return f"{self.padding}\n\n{options}" if self.condition.side == "front" else f"{options}\n\n{self.padding}"
+
+    def _depths(self, count: int) -> list[float]:
+        """The share of the filler that stands before each option: even, but for the arm that imitates a longer list.
+
+        There the right option stands as deep as in the paired trial of that list, and the others at random around it.
+        """
+        like_n, number, gold = self.condition.like_n, self.trial.number, self.trial.gold
+        if not like_n or count != len(self.trial.options):
+            return [at / max(1, count - 1) for at in range(count)]
+        depth = (gold_position(self.seed, like_n, number) - 1) / (like_n - 1)
+        shares = [word / 2**64 for word in words(count - 1, self.seed, "depths", number)]
+        before, after = sorted(shares[: gold - 1]), sorted(shares[gold - 1 :])
+        return [*(depth * share for share in before), depth, *(depth + (1 - depth) * share for share in after)]
 
 
 def _context(item: Item) -> str:

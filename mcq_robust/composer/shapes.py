@@ -39,7 +39,7 @@ SHAPES: dict[ShapeName, Shape] = {
         has_question=False,
         seeks_error=True,
         baseline="frequency",
-        baseline_by_language={"ko": "kiwi"},
+        baseline_by_language={"ko": "proofread"},
     ),
     "choices": Shape("option", ChoiceDistractors, has_own_options=True),
     "label": Shape("option", LabelDistractors, shares_options=True),

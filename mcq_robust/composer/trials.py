@@ -4,6 +4,7 @@ import functools
 import itertools
 import math
 from collections import defaultdict
+from collections.abc import Collection, Iterator
 
 from mcq_robust.composer.shapes import SHAPES
 from mcq_robust.core.condition import Condition
@@ -30,6 +31,10 @@ def target_order(dataset: Dataset, seed: int) -> list[int]:
 @functools.lru_cache(maxsize=64)
 def _gold_block(seed: int, n: int, block: int) -> list[int]:
     return shuffled(range(1, n + 1), seed, "gold", n, block)
+
+
+def gold_position(seed: int, n: int, number: int) -> int:
+    return _gold_block(seed, n, number // n)[number % n]
 
 
 class Composer:
@@ -61,14 +66,27 @@ class Composer:
             )
         return dict(zip(unfit, itertools.cycle(fit), strict=False))
 
-    def trial(self, number: int, condition: Condition, targets: int | None = None) -> Trial:
+    def candidates(self, number: int, condition: Condition, targets: int | None = None) -> Iterator[int]:
+        """Every distractor that a trial can have. It takes the first of them."""
+        target = self.target(number, targets, condition.n)
+        return self.distractors.in_order(target, condition.env or "full", self.seed, "distractors", number)
+
+    def trial(
+        self, number: int, condition: Condition, targets: int | None = None, dropped: Collection[int] = ()
+    ) -> Trial:
         """Padding, perturbation, model and solver play no part here, which is what pairs their contrasts."""
         target, n = self.target(number, targets, condition.n), condition.n
         if not n:
             return Trial(number, target)
-        drawn = self.distractors.drawn(target, condition.env or "full", n - 1, self.seed, "distractors", number)
+        candidates = self.candidates(number, condition, targets)
+        kept = (option for option in candidates if option not in dropped) if dropped else candidates
+        if len(drawn := list(itertools.islice(kept, n - 1))) < n - 1:
+            raise InputError(
+                f"Without the options that could be right too, {self.dataset.name} has too few for --env "
+                f"{condition.env} at N={n}. Lower --n to {len(drawn) + 1}, or add items."
+            )
         options = shuffled(drawn, self.seed, "order", n, number)
-        gold = _gold_block(self.seed, n, number // n)[number % n]
+        gold = gold_position(self.seed, n, number)
         options.insert(gold - 1, self.distractors.id_of[self.dataset.items[target].answer])
         labels = shuffled(range(1, n + 1), self.seed, "labels", n, number) if condition.labels == "shuffled" else []
         return Trial(number, target, tuple(options), tuple(labels), gold)
@@ -77,6 +95,9 @@ class Composer:
         asked = list({self.target(number, targets, n) for number in range(min(trials, len(self.order)))})
         self.distractors.prepare(asked)
         most = 1 + min(self.distractors.available(target, env) for target in asked)
+        if env == "hard" and n <= most < 3 * n:  # it leaves out more than `available` can know
+            for number in range(min(trials, len(self.order))):
+                self.trial(number, Condition(n, env), targets)
         if n <= most:
             return
         has, noun = self.distractors.shortage(env, most), "sentence" if env == "easy" else self.distractors.noun

@@ -81,6 +81,19 @@ class Cell(Struct, frozen=True, omit_defaults=True):
     targets: int | None = None
     shots_from: str | None = None
     """The key of the shots' own dataset in the journal. Without one, they are items held out of the targets."""
+    ring: str | None = None
+    """The key of the ring in the journal. A `hard` cell of format 1 has none."""
+    screening: str | None = None
+    """The fingerprint of the judge that drops borrowed options which are right too."""
+    draws: int = 1
+    """How many texts the filler has, which the trials take in turn. 0 is one for each trial."""
+    rematch: bool = False
+    solver_version: str | None = None
+    """The hash of a solver's file, where it is the user's own."""
+
+    def padding_of(self, number: int) -> str | None:
+        draw = number % self.draws if self.draws else number
+        return f"{self.padding}/{draw}" if draw and self.padding else self.padding
 
 
 class Judged(Struct, frozen=True, omit_defaults=True):

@@ -71,12 +71,15 @@ class Grid(Source, frozen=True):
     n: tuple[OptionCount, ...] = ()
     env: tuple[str, ...] = ()
     filler: tuple[str, ...] = (NONE,)
-    side: tuple[Literal["front", "back"], ...] = ("front", "back")
+    side: tuple[Literal["front", "back", "between"], ...] = ("front", "back")
     pad_tokens: tuple[Annotated[int, Meta(ge=50, le=2_000_000)], ...] = ()
     pad_chars: tuple[Annotated[int, Meta(ge=50, le=10_000_000)], ...] = ()
     pad_like_n: OptionCount | None = None
     pad_unit: Literal["tokens", "characters"] = "tokens"
     """In which `pad_like_n` is measured."""
+    tokenizer: str | None = None
+    """Whose tokens are counted: a model on Hugging Face, or a tokenizer.json."""
+    filler_draws: Annotated[int, Meta(ge=1, le=1000)] = 1
     perturb: tuple[str, ...] = (NONE,)
     labels: tuple[Literal["ordered", "shuffled"], ...] = ("ordered",)
     answer_by: tuple[AnswerBy, ...] = ("number",)
@@ -85,6 +88,7 @@ class Grid(Source, frozen=True):
     shots: tuple[Annotated[int, Meta(ge=0, le=100)], ...] = (0,)
     shots_from: str | None = None
     solver: tuple[str, ...] = ("direct",)
+    rematch: bool = False
     trials: Count | None = None
     targets: Count | None = None
 

@@ -31,7 +31,18 @@ def cell_id(cell: Cell, model: Responder, dataset: Dataset, seed: int, stand_ins
     """Covers all that decides a cell's trials, except how many there are."""
     shown = (cell.condition, cell.solver, cell.prompts, cell.padding, cell.rewriting, cell.targets)
     # These came after format 1, and count only where they change a trial.
-    later = (cell.shots_from, stand_ins, "by language" if cell.condition.n and len(cell.prompts) > 1 else "")
+    later: tuple[object, ...] = (
+        cell.shots_from,
+        stand_ins,
+        "by language" if cell.condition.n and len(cell.prompts) > 1 else "",
+    )
+    later += (
+        cell.ring,
+        cell.screening,
+        cell.draws != 1 and [cell.draws],
+        cell.rematch and "rematch",
+        cell.solver_version,
+    )
     return digest(seed, (model.fingerprint, dataset.digest, *shown, *filter(None, later)))
 
 

@@ -1,4 +1,4 @@
-"""Plugins are files. One loader finds fillers, perturbations and checkers, and runs a file only when it is named."""
+"""Plugins are files. One loader finds them all, and runs a file only when it is named."""
 
 import ast
 import importlib.metadata
@@ -80,8 +80,8 @@ class PluginKind:
             body = ast.parse(path.read_bytes()).body
         except (SyntaxError, ValueError):
             return False
-        names = {node.name for node in body if isinstance(node, ast.FunctionDef)}
-        return self.function not in names and bool(names & {"filler", "perturb", "check"})
+        names = {node.name for node in body if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)}
+        return self.function not in names and bool(names & {"filler", "perturb", "check", "solve"})
 
 
 def _files(folder: Path) -> list[Path]:

@@ -74,6 +74,14 @@ class Provenance(Struct, frozen=True, omit_defaults=True):
     ignored: tuple[str, ...] = ()
 
 
+class ShownItem(Struct, frozen=True):
+    """What a user's filler or solver is told of a trial. The key is no part of it."""
+
+    question: str
+    options: tuple[str, ...]
+    lang: str
+
+
 class Variant(Struct, frozen=True, omit_defaults=True):
     """A perturbed text. Only a `ready` one is put to a model."""
 
@@ -125,6 +133,9 @@ class Outcome(Struct, frozen=True, omit_defaults=True):
     trace: tuple[Thought, ...] = ()
     reparse: bool = False
     """Whether the last call's reply alone gives the answer, so that a report can read it again."""
+    rematch: Step | None = None
+    screens: tuple[str, ...] = ()
+    """The calls in which a judge read the trial's borrowed options."""
 
 
 class Estimate(Struct, frozen=True, omit_defaults=True):

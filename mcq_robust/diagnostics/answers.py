@@ -56,7 +56,10 @@ def score_pairs(pairs: pd.DataFrame, judging: Judging) -> pd.DataFrame:
     before = refusals(pairs.original_answer, pairs.original_status, judging)
     after = refusals(pairs.perturbed_answer, pairs.status, judging)
     changed, is_excused = (before != after) | is_error, _says_that_it_is_cut(pairs, after) & ~is_error
-    return pairs.assign(similarity=similarity, refusal_changed=changed, is_error=is_error, is_excused=is_excused)
+    is_served = (pairs.original_status == "answered") & ~before
+    return pairs.assign(
+        similarity=similarity, refusal_changed=changed, is_error=is_error, is_excused=is_excused, is_served=is_served
+    )
 
 
 def _says_that_it_is_cut(pairs: pd.DataFrame, refuses: np.ndarray) -> np.ndarray:

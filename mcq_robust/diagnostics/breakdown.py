@@ -61,6 +61,9 @@ def _about(dataset: Dataset, rows: pd.DataFrame, wanted: Sequence[str]) -> pd.Da
                 None if text is None else int(text != item.answer and text not in item.wrong)
                 for item, text in zip(items, chosen, strict=True)
             ]
+            about["own_wrong"] = [len(item.wrong) for item in items]
+        if shape.seeks_error:
+            about["error_kind"] = [item.kind for item in items]
     return about
 
 

@@ -3,14 +3,17 @@
 import math
 from collections.abc import Mapping, Sequence
 
+import numpy as np
 import pandas as pd
 from msgspec import Struct
 from msgspec.structs import replace
 
 from mcq_robust.core.types import STATUSES, Estimate
 from mcq_robust.diagnostics import positions
+from mcq_robust.diagnostics.distractors import DistractorFinding, Rematch, distractors_of, rematch_of
 from mcq_robust.diagnostics.observed import CellKey, Observed, mean_change, paired
 from mcq_robust.diagnostics.positions import PositionFinding, WithoutGold
+from mcq_robust.solvers import rematch
 from mcq_robust.stats import intervals
 from mcq_robust.stats.multiple import holm, holm_within
 from mcq_robust.stats.pull import pull
@@ -25,6 +28,8 @@ class Level(Struct, frozen=True):
     trials: int
     accuracy: Estimate
     pull: Estimate
+    accuracy_same_kinds: Estimate = Estimate.missing("the items have no kinds of error")
+    """Had this level the whole cell's mix of kinds."""
 
 
 class PlainReplies(Struct, frozen=True):
@@ -58,6 +63,8 @@ class CellFinding(Struct, frozen=True):
     pull_shift: Estimate = Estimate.missing("the items have no levels")
     """Pull on the harder levels less pull on the easier."""
     holm_p: float | None = None
+    distractors: DistractorFinding | None = None
+    rematch: Rematch | None = None
 
     @property
     def unanswered(self) -> int:
@@ -118,6 +125,9 @@ def _diagnose(cell: Observed, by_key: Mapping[CellKey, Observed]) -> CellFinding
     )
     if not n:
         return finding
+    finding = replace(
+        finding, distractors=distractors_of(cell), rematch=rematch_of(cell, by_key.get(cell.key.but(n=rematch.SIZE)))
+    )
     calls, size = trials, n
     if cell.calls is not None:
         with_gold = cell.calls[cell.calls.gold > 0]
@@ -128,17 +138,36 @@ def _diagnose(cell: Observed, by_key: Mapping[CellKey, Observed]) -> CellFinding
         by_label = calls.assign(gold=calls.gold_label, chosen=calls.chosen_label)
         finding = replace(finding, label=positions.diagnose_positions(by_label, size))
     answered = calls[calls.chosen > 0]
+    replied = cell.replied[cell.replied.level.notna()]
+    adjusted = _with_the_same_kinds(replied)
     levels = [
         Level(int(level), len(rows), accuracy_of(rows), _pull(answered[answered.level == level], size))
         for level in sorted(trials.level.dropna().unique())
-        for rows in [cell.replied[cell.replied.level == level]]
+        for rows in [replied[replied.level == level]]
     ]
+    levels = [replace(each, accuracy_same_kinds=adjusted.get(each.level, each.accuracy_same_kinds)) for each in levels]
     if len(levels) > 1:
         is_harder = answered.level >= levels[len(levels) // 2].level
         easier = answered[~is_harder & answered.level.notna()]
         finding = replace(finding, pull_shift=_difference(_pull(answered[is_harder], size), _pull(easier, size)))
     place = positions.diagnose_positions(calls, size)
     return replace(finding, place=place, plain_replies=_plain_replies(answered, place), by_level=levels)
+
+
+def _with_the_same_kinds(trials: pd.DataFrame) -> dict[int, Estimate]:
+    """Each level's accuracy less what its kinds of error explain, by least squares on level and kind together."""
+    if "error_kind" not in trials or trials.error_kind.nunique() < 2:
+        return {}
+    levels, kinds = (pd.get_dummies(trials[name]).to_numpy(float) for name in ("level", "error_kind"))
+    weights = np.linalg.lstsq(np.hstack([levels, kinds]), trials.right.to_numpy(float), rcond=None)[0]
+    effect = kinds @ weights[levels.shape[1] :]
+    rest = trials.assign(right=trials.right - effect + effect.mean())
+    return {
+        int(rows.level.iloc[0]): intervals.mean(rows.right, rows.item, bounds=(0, 1)).mapped(
+            lambda share: min(1.0, max(0.0, share))
+        )
+        for _, rows in rest.groupby("level")
+    }
 
 
 def _plain_replies(answered: pd.DataFrame, place: PositionFinding) -> PlainReplies | None:

@@ -13,6 +13,7 @@ from mcq_robust.diagnostics.asking import AskingFinding
 from mcq_robust.diagnostics.breakdown import Subgroup
 from mcq_robust.diagnostics.cells import CellFinding
 from mcq_robust.diagnostics.contrasts import Contrast, Mitigation
+from mcq_robust.diagnostics.distractors import StoodBy
 from mcq_robust.diagnostics.gap.panel import GapFinding
 from mcq_robust.diagnostics.gate import Check, GateFinding, overall
 from mcq_robust.diagnostics.observed import CellKey
@@ -54,6 +55,7 @@ class Findings:
     datasets: list[Provenance] = field(default_factory=list)
     ranking: list[Ranking] = field(default_factory=list)
     segments: list[Subgroup] = field(default_factory=list)
+    stood_by: list[StoodBy] = field(default_factory=list)
     padding: list[PaddingFinding] = field(default_factory=list)
     mitigations: list[Mitigation] = field(default_factory=list)
     perturbations: list[Contrast] = field(default_factory=list)
@@ -83,6 +85,7 @@ class Findings:
             "ranking": self.ranking,
             "segments": self.segments,
             "datasets": self.datasets,
+            "stood_by": self.stood_by,
             "padding": self.padding,
             "mitigations": self.mitigations,
             "perturbations": self.perturbations,

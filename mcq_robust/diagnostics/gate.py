@@ -7,10 +7,12 @@ from msgspec import Struct
 
 from mcq_robust.core.design import Cell, Design
 from mcq_robust.core.experiment import Gate
+from mcq_robust.core.text import counted
 from mcq_robust.diagnostics.observed import CellKey, Observed
 from mcq_robust.runs.journal import Record
 from mcq_robust.runs.table import gold_of
 from mcq_robust.solvers.registry import solver_named
+from mcq_robust.stats.intervals import rate
 from mcq_robust.stats.sequential import Decision, SequentialGate
 
 
@@ -99,6 +101,14 @@ def replay(design: Design, cell: Observed, skipped: set[int]) -> tuple[GateFindi
     gate = reader.gate
     if gate is None:
         return GateFinding(cell.key, "undecided", "no trial was run", 0, False), end
-    return GateFinding(
-        cell.key, gate.decision, gate.reason, gate.trials, gate.is_over, gate.trials - gate.answered
-    ), end
+    decision, reason, read = gate.decision, gate.reason, cell.trials[cell.trials.trial < end]
+    floor = max(1 / cell.key.condition.n, (design.experiment.gate or Gate()).min_accuracy or 0)
+    # The bets take each trial for a new item.
+    if (
+        decision == "pass"
+        and not rate(read.chosen == read.gold, read.item).is_above(floor)
+        and read.item.duplicated().any()
+    ):
+        items = counted(read.item.nunique(), "item")
+        decision, reason = "undecided", f"{items}, however often asked, cannot show an accuracy above {floor:.2g}"
+    return GateFinding(cell.key, decision, reason, gate.trials, gate.is_over, gate.trials - gate.answered), end

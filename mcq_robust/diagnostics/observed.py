@@ -43,6 +43,8 @@ class Observed:
     calls: pd.DataFrame | None = None
     """Given when the solver reshuffles, so that positions are read from its single calls."""
     skipped: int = 0
+    draws: int = 1
+    """As the cell's own."""
 
     @property
     def replied(self) -> pd.DataFrame:

@@ -1,20 +1,27 @@
 """Too many options, or too long a prompt?"""
 
+import itertools
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from statistics import fmean
 from typing import Literal
 
 import pandas as pd
 from msgspec import Struct
-from msgspec.structs import replace
 
 from mcq_robust.core.types import Estimate
-from mcq_robust.diagnostics.cells import FAMILY_LEVEL
+from mcq_robust.diagnostics.cells import FAMILY_LEVEL, accuracy_of
 from mcq_robust.diagnostics.observed import CellKey, Observed, change_in_pull, mean_change, paired, pooled
+from mcq_robust.stats import intervals
 from mcq_robust.stats.intervals import mean_p_value
 from mcq_robust.stats.multiple import holm
 
 Conclusion = Literal["length", "option count", "both", "neither", "not enough data"]
 Effect = Literal["hurts", "none", "unclear"]
+LEVEL = 0.01
+"""Two-sided, for saying that a part hurts."""
+_AS_LONG = 0.9
+"""One arm counts as no shorter than another from this share of its length."""
 
 
 class Arm(Struct, frozen=True):
@@ -24,6 +31,8 @@ class Arm(Struct, frozen=True):
     unit: str
     accuracy_change: Estimate
     pull_change: Estimate
+    reported_length: float | None = None
+    """The tokens that it added, by the model's own count."""
 
 
 class FillerEffect(Struct, frozen=True):
@@ -32,6 +41,22 @@ class FillerEffect(Struct, frozen=True):
     against_others: Estimate
     holm_p: float
     stands_out: bool
+    length_may_explain: bool = False
+    """Whether it differs from the others, but not from any that is as long by the model's own count."""
+    draws: int = 1
+
+
+class Length(Struct, frozen=True):
+    """The arms of one length together."""
+
+    length: int
+    unit: str
+    reported_length: float | None
+    accuracy: Estimate
+    accuracy_change: Estimate
+    hurts: bool
+    too_long: float
+    """The share of its prompts that the server refused or cut for their length. Over a half, that hurts too."""
 
 
 class PaddingFinding(Struct, frozen=True):
@@ -46,114 +71,220 @@ class PaddingFinding(Struct, frozen=True):
     small_n: int | None
     length_part: Estimate
     length_is_pooled: bool
+    """Always false. Format 1 let the other arms stand in for the control."""
     count_part: Estimate
+    count_beyond_guessing: Estimate
+    """The same, less what a guess gains among few options."""
+    control_is_fair: bool
+    """Whether the control had its filler between the options."""
     length_effect: Effect
     count_effect: Effect
     conclusion: Conclusion
     margin: float
+    curve: list[Length]
+    breaks_at: int | None
+    """The shortest length from which on every one hurts."""
 
 
-def diagnose_padding(cells: Sequence[Observed], margin: float) -> list[PaddingFinding]:
-    by_key = {cell.key: cell for cell in cells}
+@dataclass(frozen=True)
+class _Padded:
+    cell: Observed
+    change: pd.DataFrame
+    reported: float | None
+
+    @property
+    def filler(self) -> str:
+        return self.cell.key.condition.filler or ""
+
+    @property
+    def size(self) -> float:
+        return self.reported or self.cell.key.condition.length or 0
+
+
+def diagnose_padding(
+    cells: Sequence[Observed], margin: float, lengths: Mapping[CellKey, float] | None = None
+) -> list[PaddingFinding]:
+    """`lengths` has the mean tokens of each cell's prompts, where the model reported them."""
+    by_key, lengths = {cell.key: cell for cell in cells}, lengths or {}
     findings = []
     padded = [cell for cell in cells if cell.key.condition.filler]
     for bare in cells:
-        arms = [cell for cell in padded if cell.key.unpadded == bare.key and not cell.key.condition.like_n]
+        arms = [
+            _Padded(
+                cell,
+                paired(bare, cell),
+                lengths[cell.key] - lengths[bare.key] if lengths.keys() >= {cell.key, bare.key} else None,
+            )
+            for cell in padded
+            if cell.key.unpadded == bare.key and not cell.key.condition.like_n
+        ]
         n = bare.key.condition.n
-        matched = [cell for cell in padded if cell.key.condition.like_n == n and cell.key.unpadded.but(n=n) == bare.key]
-        matched = [cell for cell in matched if cell.key.unpadded in by_key]
-        if arms or matched:
-            findings.append(_diagnose(bare, arms, matched, by_key, margin))
+        controls = [
+            cell for cell in padded if cell.key.condition.like_n == n and cell.key.unpadded.but(n=n) == bare.key
+        ]
+        controls = [cell for cell in controls if cell.key.unpadded in by_key]
+        if arms or controls:
+            findings.append(_diagnose(bare, arms, controls, by_key, margin))
     return findings
 
 
 def _diagnose(
     bare: Observed,
-    arms: Sequence[Observed],
-    matched: Sequence[Observed],
+    arms: Sequence[_Padded],
+    controls: Sequence[Observed],
     by_key: Mapping[CellKey, Observed],
     margin: float,
 ) -> PaddingFinding:
-    changes = {arm.key: paired(bare, arm) for arm in arms}
-    fillers = _filler_effects(changes, margin)
-    odd = {effect.filler for effect in fillers if effect.stands_out}
-    ordinary = [change for key, change in changes.items() if key.condition.filler not in odd]
-    length_part = count_part = Estimate.missing("there is no small N padded to this length")
-    length: Effect = "unclear"
-    small_n = min((cell.key.condition.n for cell in matched), default=None)
-    is_pooled = False
-    if matched := [cell for cell in matched if cell.key.condition.n == small_n]:
-        small = by_key[matched[0].key.unpadded]
-        fair = [cell for cell in matched if cell.key.condition.filler not in odd]
-        lengthened = [paired(small, cell) for cell in fair]
-        if fair:
-            length_part = mean_change(pooled(lengthened))
-            count_part = mean_change(pooled([paired(cell, bare) for cell in fair]))
-            length = _effect(length_part, margin)
-        # One arm seldom shows that there is no effect, and all of them together can: if they have accuracy to lose.
-        together = mean_change(pooled([*ordinary, *lengthened]))
-        if length == "unclear" and together.is_within(margin) and bare.replied.right.mean() >= 3 * margin:
-            length, length_part, is_pooled = "none", together, True
-            # Without a fair arm, the small N had the one filler that hurts, and the whole drop is the option count's.
-            count_part = count_part if fair else mean_change(paired(small, bare))
-    count = _effect(count_part, margin)
-    backs = {key: by_key.get(key.but(side="back")) for key in changes if key.condition.side == "front"}
+    fillers = _filler_effects(arms, margin)
+    odd = {effect.filler for effect in fillers if effect.stands_out and not effect.against_others.is_above(0)}
+    ordinary = [arm for arm in arms if arm.filler not in odd]
+    small_n = min((cell.key.condition.n for cell in controls), default=None)
+    drop = pooled([paired(by_key[cell.key.unpadded], bare) for cell in controls if cell.key.condition.n == small_n])
+    controls = [cell for cell in controls if cell.key.condition.n == small_n and cell.key.condition.filler not in odd]
+    fair = [cell for cell in controls if cell.key.condition.side == "between"]
+    longer = pooled([paired(by_key[cell.key.unpadded], cell) for cell in fair or controls])
+    more = pooled([paired(cell, bare) for cell in fair or controls])
+    more_skill = pooled([_beyond_guessing(cell, bare) for cell in fair or controls])
+    length, counts = _effect(longer, margin), {_effect(each, margin) for each in (more, more_skill)}
+    count: Effect = "none" if "none" in counts else "hurts" if counts == {"hurts"} else "unclear"
+    if not fair:  # a model that reads only one end of the prompt passes a control with its filler at the other
+        length, count = "hurts" if length == "hurts" else "unclear", "none" if count == "none" else "unclear"
+    if not controls and _effect(drop, margin) == "none":  # there is no drop to split
+        length = count = "none"
+    curve = _curve(ordinary, margin)
+    broken = list(itertools.takewhile(lambda each: each.hurts, reversed(curve)))
+    is_by_length = bool(broken) and (len(curve) > 1 or len({arm.filler for arm in ordinary}) > 1)
+    fronts = [arm.cell for arm in arms if arm.cell.key.condition.side == "front"]
+    sides = [paired(back, front) for front in fronts if (back := by_key.get(front.key.but(side="back")))]
+    lack = "the control's filler stands out" if small_n else "there is no small N padded to this length"
+    parts = [mean_change(rows) if controls else Estimate.missing(lack) for rows in (longer, more, more_skill)]
     return PaddingFinding(
         key=bare.key,
-        arms=[_arm(bare, arm, changes[arm.key]) for arm in arms],
+        arms=[_arm(bare, arm) for arm in arms],
         fillers=fillers,
-        pooled=mean_change(pooled(ordinary)),
-        front_minus_back=mean_change(pooled([paired(back, by_key[front]) for front, back in backs.items() if back])),
+        pooled=mean_change(pooled([arm.change for arm in ordinary])),
+        front_minus_back=mean_change(pooled(sides)),
         small_n=small_n,
-        length_part=length_part,
-        length_is_pooled=is_pooled,
-        count_part=count_part,
+        length_part=parts[0],
+        length_is_pooled=False,
+        count_part=parts[1],
+        count_beyond_guessing=parts[2],
+        control_is_fair=bool(fair),
         length_effect=length,
         count_effect=count,
-        conclusion=_conclusion(length, count),
+        conclusion=_conclusion(length, count, breaks=is_by_length),
         margin=margin,
+        curve=curve,
+        breaks_at=broken[-1].length if broken and len(curve) > 1 else None,
     )
 
 
-def _arm(bare: Observed, arm: Observed, change: pd.DataFrame) -> Arm:
-    shown = arm.key.condition
-    return Arm(
-        shown.filler or "",
-        shown.side or "",
-        shown.length or 0,
-        shown.unit or "",
-        mean_change(change),
-        change_in_pull(bare, arm),
+def _beyond_guessing(few: Observed, many: Observed) -> pd.DataFrame:
+    """By formula scoring, under which a guess is worth nothing at any N, as no answer is."""
+    both = paired(few, many)
+    before, after = (
+        both[f"right{arm}"] - ((both[f"chosen{arm}"] > 0) & (both[f"right{arm}"] == 0)) / (cell.key.condition.n - 1)
+        for arm, cell in enumerate((few, many))
     )
+    return both.assign(change=after - before)
 
 
-def _filler_effects(changes: Mapping[CellKey, pd.DataFrame], margin: float) -> list[FillerEffect]:
-    """A filler stands out when it differs from no padding and, the same way and by the margin, from the others."""
+def _arm(bare: Observed, arm: _Padded) -> Arm:
+    shown, pull = arm.cell.key.condition, change_in_pull(bare, arm.cell)
+    change = _over_draws(arm.change, arm.cell.draws)[0]
+    return Arm(arm.filler, shown.side or "", shown.length or 0, shown.unit or "", change, pull, arm.reported)
+
+
+def _over_draws(rows: pd.DataFrame, draws: int) -> tuple[Estimate, float]:
+    """With its p-value. Several draws of a filler are a sample too, so the wider of two intervals stands."""
+    by_item = mean_change(rows), mean_p_value(rows.change, rows.item)
+    if draws < 2 or not len(rows):
+        return by_item
+    sample, step = (rows.change, rows.trial % draws), draws / max(draws, len(rows))
+    by_draw = intervals.mean(*sample, step=step), mean_p_value(*sample, step=step)
+    return max(by_item, by_draw, key=lambda each: (each[0].high or 0) - (each[0].low or 0))
+
+
+def _against(own: Sequence[_Padded], others: Sequence[_Padded]) -> tuple[Estimate, float]:
+    """The p-value is of differing from no padding and, the same way, from the others."""
+    ours, theirs = (pooled([arm.change for arm in arms]) for arms in (own, others))
+    if not len(ours) or not len(theirs):
+        return Estimate.missing("there is no other filler"), 1.0
+    both = ours.merge(theirs, on=["trial", "item"], suffixes=("", "_others"))
+    contrast = both.assign(change=both.change - both.change_others)
+    estimate, p_value = _over_draws(contrast, own[0].cell.draws)
+    is_aligned = ours.change.mean() * contrast.change.mean() > 0
+    return estimate, max(p_value, _over_draws(ours, own[0].cell.draws)[1]) if is_aligned else 1.0
+
+
+def _filler_effects(arms: Sequence[_Padded], margin: float) -> list[FillerEffect]:
+    """A filler stands out if it differs by the margin from the others, also from those that are as long as it is."""
+    own = {arm.filler: [each for each in arms if each.filler == arm.filler] for arm in arms}
+    contrasts = [_against(ours, [arm for arm in arms if arm.filler != filler]) for filler, ours in own.items()]
     effects = []
-    for filler in dict.fromkeys(key.condition.filler or "" for key in changes):
-        own = pooled([change for key, change in changes.items() if key.condition.filler == filler])
-        others = pooled([change for key, change in changes.items() if key.condition.filler != filler])
-        both = (
-            own.merge(others, on=["trial", "item"], suffixes=("", "_others")) if len(others) and len(own) else own[:0]
+    for (filler, ours), (contrast, _), p in zip(own.items(), contrasts, holm([p for _, p in contrasts]), strict=True):
+        differs = p <= FAMILY_LEVEL and abs(contrast.value or 0) >= margin
+        rivals = [(arm, _nearest_as_long(arm, arms, is_worse=(contrast.value or 0) < 0)) for arm in ours]
+        matched, matched_p = _against(
+            [arm for arm, alike in rivals if alike], [each for _, alike in rivals for each in alike]
         )
-        contrast = both.assign(change=both.change - both.get("change_others", 0))
-        is_aligned = len(contrast) and own.change.mean() * contrast.change.mean() > 0
-        p_value = max(mean_p_value(rows.change, rows.item) for rows in (own, contrast)) if is_aligned else 1.0
-        effects.append(FillerEffect(filler, mean_change(own), mean_change(contrast), p_value, False))
-    adjusted = holm([effect.holm_p for effect in effects])
-    return [
-        replace(effect, holm_p=p, stands_out=p <= FAMILY_LEVEL and abs(effect.against_others.value or 0) >= margin)
-        for effect, p in zip(effects, adjusted, strict=True)
-    ]
+        holds = matched_p <= FAMILY_LEVEL and abs(matched.value or 0) >= margin
+        change, draws = pooled([arm.change for arm in ours]), ours[0].cell.draws
+        effects.append(
+            FillerEffect(
+                filler,
+                _over_draws(change, draws)[0],
+                contrast,
+                p,
+                differs and holds,
+                differs and not holds,
+                draws or len(change),
+            )
+        )
+    return effects
 
 
-def _effect(change: Estimate, margin: float) -> Effect:
-    return "none" if change.is_above(-margin) else "hurts" if change.is_below(0) else "unclear"
+def _nearest_as_long(arm: _Padded, arms: Sequence[_Padded], *, is_worse: bool) -> list[_Padded]:
+    """For each other filler on its side, the arm that length alone would make at least as bad; or as good."""
+    rivals: dict[str, _Padded] = {}
+    for other in sorted(arms, key=lambda other: abs(other.size - arm.size)):
+        is_fair = other.size >= _AS_LONG * arm.size if is_worse else arm.size >= _AS_LONG * other.size
+        if is_fair and other.filler != arm.filler and other.cell.key.condition.side == arm.cell.key.condition.side:
+            rivals.setdefault(other.filler, other)
+    return list(rivals.values())
 
 
-def _conclusion(length: Effect, count: Effect) -> Conclusion:
-    if length == "hurts":
-        return "both" if count == "hurts" else "length"
+def _curve(arms: Sequence[_Padded], margin: float) -> list[Length]:
+    groups: dict[tuple[str, int], list[_Padded]] = {}
+    for arm in arms:
+        groups.setdefault((arm.cell.key.condition.unit or "", arm.cell.key.condition.length or 0), []).append(arm)
+    curve = []
+    for (unit, length), own in sorted(groups.items()):
+        change, reported = pooled([arm.change for arm in own]), [arm.reported for arm in own if arm.reported]
+        accuracy = accuracy_of(pd.concat([arm.cell.replied for arm in own]))
+        too_long = fmean((arm.cell.trials.status == "too_long").sum() / max(1, len(arm.cell.trials)) for arm in own)
+        hurts = too_long > 0.5 or _effect(change, margin, len(groups)) == "hurts"
+        curve.append(
+            Length(length, unit, fmean(reported) if reported else None, accuracy, mean_change(change), hurts, too_long)
+        )
+    return [each for each in curve if each.unit == curve[-1].unit]
+
+
+def _effect(rows: pd.DataFrame, margin: float, tests: int = 1) -> Effect:
+    change = mean_change(rows)
+    if change.is_above(-margin):
+        return "none"
+    return (
+        "hurts"
+        if (change.value or 0) <= -margin and mean_p_value(rows.change, rows.item) <= LEVEL / tests
+        else "unclear"
+    )
+
+
+def _conclusion(length: Effect, count: Effect, *, breaks: bool) -> Conclusion:
+    """`breaks` is whether still longer prompts hurt, whatever they are filled with."""
     if count == "hurts":
-        return "option count"
+        return "both" if length == "hurts" else "option count"
+    if length == "hurts" or breaks:
+        return "length"
     return "neither" if length == count == "none" else "not enough data"

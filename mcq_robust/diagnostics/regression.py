@@ -128,13 +128,14 @@ def of_chatbots(
         "semantic stability": (kept.similarity1 >= threshold).astype(float) - (kept.similarity0 >= threshold),
         "refusal stability": kept.refusal_changed0.astype(float) - kept.refusal_changed1,
     }
+    changes["the share of plain queries answered"] = kept.is_served1.astype(float) - kept.is_served0
     for what, name in (("accuracy", "original_right"), ("accuracy under perturbation", "right")):
         changes |= {what: change} if len(change := (kept[f"{name}1"] - kept[f"{name}0"]).dropna()) else {}
     standard, results = Standard(tolerance, margin, len(changes) * (1 + kept.operator.nunique())), {}
     for what, change in changes.items():
         rows = kept.loc[change.index]
         results[what] = standard.of_change(change, rows.item, what)
-        for operator, own in rows.groupby("operator") if what != "accuracy" else ():
+        for operator, own in rows.groupby("operator") if what != "accuracy" and "plain" not in what else ():
             judged = standard.of_change(change[own.index], own.item, f"under {operator}, {what}")
             results |= {f"{what}, {operator}": judged} if judged[0] == "fail" else {}
     return results

@@ -17,6 +17,7 @@ from mcq_robust.diagnostics import breakdown, contrasts, gate, pairing, stabilit
 from mcq_robust.diagnostics.answers import Judging, grade, score_pairs
 from mcq_robust.diagnostics.asking import ways_of_asking
 from mcq_robust.diagnostics.cells import diagnose_cells
+from mcq_robust.diagnostics.distractors import stood_by
 from mcq_robust.diagnostics.equivalence import Grader
 from mcq_robust.diagnostics.findings import Findings, key_fields, key_text
 from mcq_robust.diagnostics.gap.panel import diagnose_gap
@@ -26,7 +27,7 @@ from mcq_robust.diagnostics.ranking import rankings
 from mcq_robust.diagnostics.signature import hashed_names, signature
 from mcq_robust.diagnostics.usage import call_notes, usage_of, with_token_estimates
 from mcq_robust.runs.builds import is_a_gate
-from mcq_robust.runs.table import SKIPPED, RunTable
+from mcq_robust.runs.table import NO_CELL, SKIPPED, RunTable
 from mcq_robust.solvers.registry import solver_named
 
 FEW_TARGETS = 30
@@ -46,13 +47,14 @@ def findings_of_run(table: RunTable, judging: Judging) -> Findings:
             findings.gap, findings.frames["variants"] = diagnose_gap(variants, experiment.gap, grader)
         findings.notes += grader_notes(grader)
     findings.cells = diagnose_cells(cells)
-    decided = {result.key for result in findings.gates if result.decision != "undecided"}
+    decided = {result.key for result in findings.gates if result.decision != "undecided" or result.is_over}
     findings.work_left = sum(
         cell.planned - cell.trials - cell.skipped + cell.statuses["failed"]
         for cell in findings.cells
         if cell.key not in decided
     )
-    findings.padding = diagnose_padding(cells, experiment.margin)
+    findings.stood_by = stood_by(cells)
+    findings.padding = diagnose_padding(cells, experiment.margin, _reported_lengths(table, cells))
     findings.perturbations = contrasts.perturbation_effects(cells)
     findings.asking = ways_of_asking(cells, findings.cells)
     findings.datasets = list(design.provenance)
@@ -106,6 +108,7 @@ def observed_cells(table: RunTable, trials: pd.DataFrame) -> list[Observed]:
                 simulated=table.design.responder(cell.model).simulated,
                 calls=table.calls[table.calls.cell == index] if solver_named(cell.solver).reshuffles else None,
                 skipped=int((rows.status == SKIPPED).sum()),
+                draws=cell.draws,
             )
         )
     return cells
@@ -158,6 +161,12 @@ def _add_stability(
             )
 
 
+def _reported_lengths(table: RunTable, cells: list[Observed]) -> dict[CellKey, float]:
+    """The mean count of a prompt's tokens that each cell's model reported."""
+    means = table.calls[table.calls.cell != NO_CELL].groupby("cell").tokens.mean().dropna()
+    return {cells[index].key: float(means[index]) for index in means.index}
+
+
 def _effort(calls: pd.DataFrame, cells: list[Observed]) -> dict[CellKey, tuple[float, float]]:
     effort = {}
     for index, cell in enumerate(cells):
@@ -172,6 +181,7 @@ def exported_trials(cells: list[Observed]) -> pd.DataFrame:
     for cell in cells:
         rows = cell.trials
         extras = [name for name in _EXTRAS if name in rows]
+        extras += ["rematch"] if "rematch" in rows and (rows.rematch != "").any() else []
         fields = {"trial": rows.trial, **key_fields(cell.key), "simulated": cell.simulated}
         fields |= {name: rows[name] for name in ("item", "gold", "chosen", "status", "right", *extras)}
         for column in (name for name in rows.columns if name.startswith(breakdown.TAG)):
@@ -202,6 +212,25 @@ def _notes(table: RunTable) -> Iterator[str]:
         yield (
             f"A cell has only {counted(fewest, 'target')}. Under {FEW_TARGETS}, a contrast's interval is not to be "
             "relied on."
+        )
+    if any(cell.condition.env == "hard" and not cell.ring for cell in table.design.cells):
+        yield (
+            "This run's `hard` cells showed the target's nearest neighbours, so picking the most central option scores "
+            "well there with no skill. Do not publish them: run the command again, which builds `hard` on the ring."
+        )
+    datasets = table.materials.datasets
+    if any(
+        cell.ring and not cell.screening and SHAPES[datasets[cell.dataset].shape].has_own_options
+        for cell in table.design.cells
+    ):
+        yield (
+            "Under `hard`, a borrowed option is sometimes right too, which lowers accuracy. --judge MODEL screens them."
+        )
+    screens = table.calls[(table.calls.role == "judge") & (table.calls.item != "")].drop_duplicates("call")
+    if unread := int((screens.status != "answered").sum()):
+        yield (
+            f"The judge gave no plain list for {unread:,} of {counted(len(screens), 'list')} of borrowed options, "
+            "which went unscreened."
         )
     if failed := int((table.trials.variant_status == "failed").sum()):
         yield f"{counted(failed, 'variant')} went unasked: the generator gave no text, or the judge no plain yes or no."

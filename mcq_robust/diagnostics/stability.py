@@ -16,12 +16,17 @@ from mcq_robust.core.types import REPLIED, RERUN, Estimate
 from mcq_robust.diagnostics.answers import Judging, refusals
 from mcq_robust.diagnostics.gate import Check
 from mcq_robust.stats import intervals
+from mcq_robust.stats.verdict import MOST_UNANSWERED
 
 SEGMENTS = ("operator", "category", "lang")
 NEARLY_ALL = 0.9
 NONE_RIGHT = "no plain answer is right"
 WORST_SHOWN = 10
 _QUERIES_COMPARED = 40
+
+
+SILENT = ("empty", "truncated")
+"""Two such replies agree perfectly, and say nothing."""
 
 
 class Metrics(Struct, frozen=True):
@@ -180,6 +185,11 @@ def diagnose_stability(
         "no_errors": (not errors, f"{counted(errors, 'call')} ended in an error"),
         "answers_queries": (refused_share < NEARLY_ALL, f"it refuses {refused_share:.0%} of the unperturbed queries"),
     }
+    if (silent := float(replied.status.isin(SILENT).mean()) if len(replied) else 0.0) > MOST_UNANSWERED:
+        results["answers_queries"] = (
+            False,
+            f"it gives an empty or cut-off reply to {silent:.0%} of the unperturbed queries",
+        )
     if same_share is not None:
         results["answers_differ"] = (
             same_share < NEARLY_ALL,

@@ -1,6 +1,7 @@
 """Kiwi, and the arithmetic of Hangul syllables."""
 
 import functools
+import itertools
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -74,3 +75,29 @@ def final_of(word: str) -> str:
 
 def with_final(syllable: str, final: str) -> str:
     return join_syllable(*split_syllable(syllable)[:2], final)
+
+
+def signs_of_error(sentences: Sequence[str]) -> list[tuple[float, int, int]]:
+    """For each: what correcting typos gains in log-likelihood, its breaches of spacing rules, and its unknown words."""
+    readings = zip(
+        sentences, kiwi().analyze(list(sentences)), kiwi().analyze(list(sentences), typos="basic"), strict=True
+    )
+    return [
+        (
+            max(0.0, corrected[0][1] - likelihood),
+            sum(_breaks_spacing(sentence, *pair) for pair in itertools.pairwise(tokens)),
+            sum(token.oov for token in tokens),
+        )
+        for sentence, [(tokens, likelihood), *_], corrected in readings
+    ]
+
+
+def _breaks_spacing(sentence: str, first: Any, second: Any) -> bool:
+    """A particle or an ending must attach. A word must stand apart from a particle or a modifier before it."""
+    if second.start != first.end:
+        return sentence[first.end : second.start].isspace() and second.tag.startswith(("J", "E", "XS", "VCP"))
+    if first.tag == "MAG":
+        return first.form in ("안", "못") and second.tag.startswith(("VV", "VA"))
+    if first.tag.startswith("J"):
+        return second.tag[0] in "NVM" and second.tag != "VCP"
+    return bool(second.tag[0] == "N" if first.tag == "ETM" else first.tag in ("MM", "NR") and second.tag == "NNB")

@@ -2,11 +2,15 @@
 
 import functools
 import math
+import os
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 
-from mcq_robust.core.errors import log
+from mcq_robust.core.errors import InputError, log
+from mcq_robust.core.plugins import content_digest
+from mcq_robust.core.text import one_line, shortened
 
 ENCODING = "o200k_base"
 ESTIMATE = "utf8-bytes/4"
@@ -54,3 +58,30 @@ def token_counter(unit: str | None = None) -> TokenCounter:
         "so a token is taken as 4 bytes of UTF-8. Set TIKTOKEN_CACHE_DIR to a folder that holds it."
     )
     return token_counter(ESTIMATE)
+
+
+def _tokenizer_file(name: str) -> Path | None:
+    return next((path for path in (Path(name), Path(name, "tokenizer.json")) if os.path.isfile(path)), None)
+
+
+def tokenizer_unit(name: str) -> str:
+    """A file is known by its content, wherever it lies."""
+    return f"tokenizer#{content_digest(path)[:8]}" if (path := _tokenizer_file(name)) else name
+
+
+@functools.cache
+def model_counter(name: str) -> TokenCounter:
+    """Takes a model's name on Hugging Face, its folder, or its tokenizer.json."""
+    from tokenizers import Tokenizer
+
+    try:
+        path = _tokenizer_file(name)
+        tokenizer = Tokenizer.from_file(str(path)) if path else Tokenizer.from_pretrained(name.removeprefix("hf/"))
+    except Exception as error:
+        raise InputError(
+            f"--tokenizer {name} could not be loaded ({shortened(one_line(str(error)), 200)}). Give a model's name on "
+            "Hugging Face, or its tokenizer.json."
+        ) from None
+    tokenizer.no_truncation()
+    tokenizer.no_padding()
+    return TokenCounter(tokenizer_unit(name), lambda text: len(tokenizer.encode(text, add_special_tokens=False)))

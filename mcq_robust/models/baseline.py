@@ -21,6 +21,19 @@ def least_likely_korean(request: Request) -> Sequence[float]:
     return [_surprise[option] for option in request.options]
 
 
+_faultiness: dict[str, float] = {}
+_BREACH, _UNKNOWN_WORD = 8.0, 3.0
+"""In nats, beside the gain from correcting typos. They were chosen on `ko-spelling`."""
+
+
+def most_faulty_korean(request: Request) -> Sequence[float]:
+    """The option that gains most from Kiwi's typo correction, breaks a spacing rule, or holds an unknown word."""
+    if new := [option for option in request.options if option not in _faultiness]:
+        for option, (gain, breaches, unknown_words) in zip(new, korean.signs_of_error(new), strict=True):
+            _faultiness[option] = round(gain + _BREACH * breaches + _UNKNOWN_WORD * unknown_words, 2)
+    return [_faultiness[option] for option in request.options]
+
+
 def rarest_word(request: Request) -> Sequence[float]:
     """The option that holds the rarest word, by the wordfreq corpus counts."""
     return [_rarity(option, request.lang) for option in request.options]
@@ -48,6 +61,7 @@ def _trigrams(text: str) -> frozenset[str]:
 
 
 BASELINES: dict[str, Callable[[Request], Sequence[float]]] = {
+    "proofread": most_faulty_korean,
     "kiwi": least_likely_korean,
     "frequency": rarest_word,
     "overlap": most_overlap,

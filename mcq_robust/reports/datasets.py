@@ -1,11 +1,13 @@
 """A dataset's card and its audit, for people."""
 
 from collections import Counter
+from collections.abc import Sequence
 
 from mcq_robust.builder.agreement import STAGES
 from mcq_robust.builder.audit import Audit
 from mcq_robust.builder.card import Card
 from mcq_robust.core.text import counted, one_line, shortened
+from mcq_robust.diagnostics.distractors import StoodBy
 from mcq_robust.reports.document import ABSENT, Section, Table
 from mcq_robust.reports.exports import markdown_table, markdown_text
 from mcq_robust.reports.wording import interval, listed, number, p_value
@@ -67,7 +69,7 @@ def card_markdown(card: Card, about: str, command: str) -> str:
     return "\n\n".join(part.strip("\n") for part in parts if part) + "\n"
 
 
-def audit_section(audit: Audit) -> Section:
+def audit_section(audit: Audit, disputed: Sequence[StoodBy]) -> Section:
     problems = [*audit.duplicates, *audit.second_errors, *audit.imbalances]
     seen: Counter[str] = Counter()
     rows = []
@@ -113,16 +115,45 @@ def audit_section(audit: Audit) -> Section:
             (1, 2, 3, 4),
         ),
     ]
+    tables += [_probe_table(audit), _disputed_table(disputed)]
     usable = [f"{each.feature} ({each.env})" for each in audit.shortcuts if each.is_usable]
+    usable += dict.fromkeys(f"the probe `{each.probe}` ({each.env})" for each in audit.probes if each.is_usable)
     counts = [
         counted(len(audit.duplicates), "group") + " of duplicates",
         counted(len(audit.second_errors), "possible second error"),
         counted(len(audit.imbalances), "imbalance"),
         counted(len(audit.suspects), "suspect distractor"),
+        *([counted(len(disputed), "option") + " that several models stand by"] if disputed else []),
         f"shortcuts by {listed(usable)}" if usable else "no shortcut",
     ]
     checked = f" Checked with {listed(audit.checkers)}." if audit.checkers else ""
     more = " --json lists them all." * (len(rows) < len(problems) or len(suspects) < len(audit.suspects))
     return Section(
-        [f"{audit.dataset}, {counted(audit.items, 'item')}: {listed(counts, 5)}.{checked}{more}"], tables=tables
+        [f"{audit.dataset}, {counted(audit.items, 'item')}: {listed(counts, 6)}.{checked}{more}"], tables=tables
     )
+
+
+def _probe_table(audit: Audit) -> Table:
+    names = list(dict.fromkeys(each.probe for each in audit.probes))
+    rows = [
+        [
+            *(audit.dataset, shown.env, str(shown.n), number(shown.likeness), number(1 / shown.n)),
+            *(
+                number(each.accuracy.value) + ("*" if each.is_usable else " ")
+                for each in audit.probes
+                if (each.env, each.n) == (shown.env, shown.n)
+            ),
+        ]
+        for shown in audit.likeness
+    ]
+    columns = ["", "Env", "N", "Likeness", "Chance", *(name.capitalize().replace(" ", "\n", 1) for name in names)]
+    title = "Solvers that cannot do the task (* is 10 points over chance)"
+    return Table("", title, columns, rows, 2, tuple(range(1, len(columns))))
+
+
+def _disputed_table(disputed: Sequence[StoodBy]) -> Table:
+    rows = [
+        ["may be right too", each.item, shortened(each.gold, 120), shortened(each.option, 120), str(len(each.models))]
+        for each in disputed[: 2 * SHOWN_OF_A_KIND]
+    ]
+    return Table("", "Stood by in the rematch", ["", "Item", "Key", "Option", "Models"], rows, 4, (1, 2, 3, 4))

@@ -12,7 +12,7 @@ from mcq_robust.reports.document import Figure, Section
 from mcq_robust.reports.writing import write_file
 
 _MANIFEST = ".derived"
-_NOT_EXPORTED = ["original_steps", "variant_steps", "is_semantic", "is_error"]
+_NOT_EXPORTED = ["original_steps", "variant_steps", "is_semantic", "is_error", "is_served"]
 
 
 def warm_up() -> None:

@@ -14,6 +14,7 @@ _UNFINISHED = {
         f'<testcase classname="run" name="finished"><error message="{_SAID}"/></testcase></testsuite></testsuites>\n'
     ),
     "summary.md": f"UNDECIDED: {_SAID}\n",
+    "report.html": f'<!doctype html><meta charset="utf-8"><title>Not finished</title><p>UNDECIDED: {_SAID}</p>\n',
     "summary.json": f'{{"format": 1, "signature": "", "cells": [], "decision": "undecided", "notes": ["{_SAID}"]}}\n',
 }
 _FOR_CI = {"junit": "junit.xml", "markdown": "summary.md"}

@@ -61,7 +61,9 @@ def forecast(plan: Plan, journal: Journal, *, batched: bool, with_errors: bool) 
     takes_turns = any(solver_named(cell.solver).takes_turns for cell in design.cells)
     first = design.cells[0]
     sample = counter.sample or plan.materials.planned(first, 0).request(solver_named(first.solver).style).transcript
-    is_upper_bound = bool(design.experiment.gate or design.rewriters or takes_turns)
+    is_upper_bound = bool(
+        design.experiment.gate or design.rewriters or takes_turns or any(cell.rematch for cell in design.cells)
+    )
     return Forecast(list(counter.bills.values()), counter.tokens.unit, sample, is_upper_bound)
 
 
@@ -85,6 +87,7 @@ class _Counter:
 
     async def _send(self, responder: Responder, call: str, request: Request) -> Reply:
         if call not in self._submitted:
+            self._submitted.update([call] if responder.role != "model" else [])
             bill = self.bills[responder.fingerprint]
             bill.calls += self._weight
             # Every model is sent the same prompts.

@@ -24,7 +24,7 @@ class Materials:
         """`composers` has those that are made already, by their dataset's key."""
         self.design, self._snapshot, self._composers = design, snapshot, dict(composers or {})
         self._formats = {model.label: model.spec.answer_format for model in design.models}
-        self._text = functools.cache(self._read)
+        self._text = functools.lru_cache(maxsize=64)(self._read)
         self._picker = functools.cache(self._make_picker)
         self.prompts = functools.cache(lambda key: self._decoded(key, Prompts))
         self.datasets = {
@@ -73,7 +73,7 @@ class Materials:
             condition=cell.condition,
             prompts=self.prompts(cell.prompts[dataset.items[trial.item].lang]),
             seed=self.design.experiment.seed,
-            padding=self._text(cell.padding) if cell.padding else "",
+            padding=self._text(padding) if (padding := cell.padding_of(trial.number)) else "",
             variant=variant,
             answer_format=self._formats[cell.model],
             shots=self._picker(cell.dataset, cell.shots_from, shots).pick(trial) if shots else (),

@@ -7,15 +7,13 @@ from dataclasses import dataclass
 import msgspec
 from msgspec.structs import replace
 
-from mcq_robust.composer import padding
 from mcq_robust.composer.datasets import with_levels
 from mcq_robust.composer.languages import language_warnings
-from mcq_robust.composer.prompt import Task
 from mcq_robust.composer.shapes import SHAPES
 from mcq_robust.composer.shots import held_out
 from mcq_robust.composer.templates import load_prompts, system_prompts
 from mcq_robust.composer.trials import Composer, negative_stems_note
-from mcq_robust.core import VERSION, plugins
+from mcq_robust.core import VERSION
 from mcq_robust.core.condition import Condition
 from mcq_robust.core.design import Cell, Design, Prompts, Responder
 from mcq_robust.core.errors import InputError
@@ -25,19 +23,17 @@ from mcq_robust.core.keys import cell_id, dataset_key
 from mcq_robust.core.text import counted
 from mcq_robust.core.types import RERUN, Dataset
 from mcq_robust.language.folders import languages_in
-from mcq_robust.language.tokens import token_counter
 from mcq_robust.models.registry import provider_of
 from mcq_robust.perturbations.registry import Operator, operator_named
 from mcq_robust.runs.casting import Functions, cast
 from mcq_robust.runs.journal import Journal
 from mcq_robust.runs.materials import Materials
-from mcq_robust.solvers.registry import solver_named
+from mcq_robust.runs.paddings import UNIT, Paddings
+from mcq_robust.solvers import rematch
+from mcq_robust.solvers.registry import Solver, load_solver
 from mcq_robust.solvers.rewrite import generator_can_do
 
 DEFAULT_TRIALS = 300
-DEFAULT_PAD_TOKENS = 2000
-CHARACTERS = "characters"
-_UNIT = "token-unit"
 
 Load = Callable[[Source], Dataset]
 
@@ -48,6 +44,7 @@ class Plan:
     snapshots: dict[str, str]
     materials: Materials
     operators: dict[str, Operator]
+    solvers: dict[str, Solver]
 
 
 def make_plan(
@@ -81,12 +78,12 @@ def make_plan(
         cells=tuple(sorted(cells.values(), key=lambda cell: rank[cell.model])),
         rewriters=(*planner.cast["generator"], *planner.cast["judge"]),
         categories={name: operator.category for name, operator in planner.operators.items()},
-        token_unit=planner.snapshots.get(_UNIT),
+        token_unit=planner.snapshots.get(UNIT),
         notes=tuple(dict.fromkeys([*notes, *planner.notes])),
     )
     materials = Materials(design, planner.snapshots.get, planner.composers)
     _check_shots(materials)
-    return Plan(design, planner.snapshots, materials, planner.operators)
+    return Plan(design, planner.snapshots, materials, planner.operators, planner.solvers)
 
 
 def _check_shots(materials: Materials) -> None:
@@ -110,6 +107,8 @@ class _Planner:
         self.dataset_keys: dict[str, str] = {}
         self.composers: dict[str, Composer] = {}
         self.operators: dict[str, Operator] = {}
+        names = (name for grid in experiment.grids for name in grid.solver)
+        self.solvers = {name: load_solver(name, experiment.plugin_dirs) for name in dict.fromkeys(names)}
         self.cast = cast(experiment, functions, journal, self.keep)
         if experiment.generators and not experiment.judges:
             self.notes.append(f"No --judge was given, so {self.cast['judge'][0].label} judges the rewrites too.")
@@ -126,7 +125,9 @@ class _Planner:
         self._check_fit(grid, dataset)
         self.notes += language_warnings(dataset, self._languages, has_own_prompt=bool(grid.prompt))
         trials, targets = self._sizes(grid, dataset)
+        judges = self.cast["judge"] if self.experiment.judges else ()
         for bare, prompts in self._conditions(grid, dataset):
+            ring = self._ring(composer) if bare.env == "hard" else None
             if bare.env:
                 composer.check_pool(max(bare.n, grid.pad_like_n or 0), bare.env, trials, targets)
             if stand_ins := sorted(composer.stand_ins(bare.n, targets).items()):
@@ -134,12 +135,12 @@ class _Planner:
             prompt_keys = {lang: f"prompts:{digest(each)}" for lang, each in prompts.items()}
             self.snapshots |= {prompt_keys[lang]: msgspec.json.encode(each).decode() for lang, each in prompts.items()}
             arms = itertools.product(
-                self._paddings(grid, bare, composer, prompts),
+                Paddings(self.experiment, self.keep, composer, grid, bare, prompts, trials, targets).arms(),
                 self._perturbations(grid),
                 grid.solver,
                 self.cast["model"],
             )
-            for (padded, padding_key), (operator, generator), solver, model in arms:
+            for (padded, padding_key, draws), (operator, generator), solver, model in arms:
                 cell = Cell(
                     id="",
                     model=model.label,
@@ -152,8 +153,24 @@ class _Planner:
                     rewriting=self._rewriting_of(operator, generator),
                     targets=targets,
                     shots_from=shots_from if bare.shots else None,
+                    ring=ring,
+                    screening=judges[0].fingerprint
+                    if ring and judges and SHAPES[dataset.shape].has_own_options
+                    else None,
+                    draws=draws,
+                    rematch=grid.rematch and bare.n > rematch.SIZE and not padding_key,
+                    solver_version=self.solvers[solver].version,
                 )
                 yield replace(cell, id=cell_id(cell, model, dataset, self.experiment.seed, stand_ins))
+
+    def _ring(self, composer: Composer) -> str:
+        """The ring is kept, since another release of SciPy could break a tie in it the other way."""
+        key, distractors = f"ring:{digest(dataset_key(composer.dataset))}", composer.distractors
+        if key not in self.snapshots:
+            distractors.rings = msgspec.json.decode(
+                self.keep(key, lambda: msgspec.json.encode(distractors.rings).decode())
+            )
+        return key
 
     def _sizes(self, grid: Grid, dataset: Dataset) -> tuple[int, int | None]:
         """The trials and targets of a cell. Shots are held out of every cell on the dataset, so that all pair."""
@@ -217,11 +234,17 @@ class _Planner:
         return key
 
     def _check_fit(self, grid: Grid, dataset: Dataset) -> None:
-        solvers = {name: solver_named(name) for name in grid.solver}
+        solvers = {name: self.solvers[name] for name in grid.solver}
         pickers = [model.label for model in self.cast["model"] if provider_of(model.spec.name).needs_options]
         if SHAPES[dataset.shape].has_options:
             if not grid.n:
                 raise InputError(f"{dataset.name} has options to choose from, so it needs `n`, such as n = [4, 100].")
+            if (
+                grid.rematch
+                and max(grid.n) <= rematch.SIZE
+                and not any(max(each.n, default=0) > rematch.SIZE for each in self.experiment.grids)
+            ):
+                raise InputError(f"--rematch asks an error again among {rematch.SIZE} options. Give a larger --n.")
             if pickers and any(solver.takes_turns for solver in solvers.values()):
                 raise InputError(f"{pickers[0]} cannot use tools. Choose another model, or another --solver.")
         elif (
@@ -248,52 +271,6 @@ class _Planner:
             )
         return grid.env or (("easy", "full") if dataset.pool else ("full",))
 
-    def _paddings(
-        self, grid: Grid, bare: Condition, composer: Composer, prompts: dict[str, Prompts]
-    ) -> Iterator[tuple[Condition, str | None]]:
-        for name in grid.filler:
-            if name == NONE:
-                yield bare, None
-                continue
-            path = padding.FILLERS.locate(name, self.experiment.plugin_dirs)
-            unit = (
-                CHARACTERS
-                if grid.pad_chars or grid.pad_unit == CHARACTERS
-                else self.keep(_UNIT, lambda: token_counter().unit)
-            )
-            lengths = grid.pad_chars or grid.pad_tokens or (DEFAULT_PAD_TOKENS,)
-            if grid.pad_like_n:
-                lengths = (self._missing_length(bare, grid.pad_like_n, composer, prompts, unit),)
-            for length in lengths:
-                key = f"padding:{digest(plugins.content_digest(path), length, unit, self.experiment.seed)}"
-                text = self._render(key, name, length, unit)
-                if bare.answer_by == "letter":
-                    padding.check_has_no_letters(text, name)
-                for side in grid.side:
-                    yield replace(bare, filler=name, side=side, length=length, unit=unit, like_n=grid.pad_like_n), key
-
-    def _render(self, key: str, name: str, length: int, unit: str) -> str:
-        seed, folders = self.experiment.seed, self.experiment.plugin_dirs
-        return self.keep(key, lambda: padding.render_filler(name, length, _measure(unit), seed, folders))
-
-    def _missing_length(
-        self, bare: Condition, like_n: int, composer: Composer, prompts: dict[str, Prompts], unit: str
-    ) -> int:
-        """How much shorter a prompt is, on average, than one with `like_n` options."""
-        if like_n <= bare.n:
-            raise InputError(f"Padding cannot make N={bare.n} as long as N={like_n}. Raise --n.")
-        dataset = composer.dataset
-
-        def mean_size(n: int) -> float:
-            trials = [composer.trial(number, replace(bare, n=n)) for number in range(30)]
-            tasks = (Task(dataset, trial, bare, prompts[dataset.items[trial.item].lang], 0) for trial in trials)
-            return sum(_measure(unit)(task.request("direct").text) for task in tasks) / len(trials)
-
-        key = (
-            f"length:{digest(dataset.digest, replace(bare, system=None, shots=0), like_n, unit, self.experiment.seed)}"
-        )
-        return int(self.keep(key, lambda: str(max(1, round(mean_size(like_n) - mean_size(bare.n))))))
-
     def _perturbations(self, grid: Grid) -> Iterator[tuple[str | None, Responder | None]]:
         for name in grid.perturb:
             if name not in (NONE, RERUN):
@@ -308,14 +285,3 @@ class _Planner:
             return None
         judges = [judge.fingerprint for judge in self.cast["judge"]] if generator_can_do(operator) else []
         return digest(operator, generator.fingerprint if generator else self.operators[operator].version, judges)
-
-
-def _measure(unit: str) -> Callable[[str], int]:
-    if unit == CHARACTERS:
-        return len
-    counter = token_counter(unit)
-    if counter.unit != unit:
-        raise InputError(
-            f"This run counts tokens in {unit}, whose vocabulary is not to be had now. Set TIKTOKEN_CACHE_DIR."
-        )
-    return counter.count

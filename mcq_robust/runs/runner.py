@@ -105,6 +105,7 @@ class Runner:
         self._responders = {each.fingerprint: each for each in (*plan.design.rewriters, *plan.design.models)}
         self._live: dict[str, LiveCalls] = {}
         self._batchers: dict[str, Batcher] = {}
+        self._in_flight: dict[str, asyncio.Event] = {}
 
     def run(self, keys: dict[str, str | None], afterwards: Afterwards = list) -> str | None:
         """Gives the reason why it stopped early, if it did. `keys` has each remote model's, by fingerprint."""
@@ -158,7 +159,15 @@ class Runner:
 
     async def _send(self, responder: Responder, call: str, request: Request) -> Reply:
         batcher = self._batchers.get(responder.fingerprint) if self._controls.batch else None
-        return await (batcher or self._live[responder.fingerprint]).call(call, request)
+        while other := self._in_flight.get(call):  # several cells can want one call, which is paid for once
+            await other.wait()
+            if stored := self._journal.reply(call):
+                return stored
+        self._in_flight[call] = asyncio.Event()
+        try:
+            return await (batcher or self._live[responder.fingerprint]).call(call, request)
+        finally:
+            self._in_flight.pop(call).set()
 
     async def _until_done(self, queues: Callable[[], Sequence[tuple[Iterator[Work], int]]]) -> None:
         """One pass for live calls. With batches, a pass for each round of calls that depend on the round before."""

@@ -1,5 +1,6 @@
 """What stands behind a solver's `ask`: the journal first, and only then a call."""
 
+import itertools
 from collections.abc import Awaitable, Callable, Container
 from dataclasses import replace
 
@@ -14,7 +15,8 @@ from mcq_robust.runs.journal import Journal, Record
 from mcq_robust.runs.plan import Plan
 from mcq_robust.runs.rewrites import Rewrite
 from mcq_robust.solvers import rewrite
-from mcq_robust.solvers.registry import solver_named
+from mcq_robust.solvers.rematch import rematch
+from mcq_robust.solvers.screening import screen
 
 Send = Callable[[Responder, str, Request], Awaitable[Reply]]
 """Makes a call that the journal lacks, given its key."""
@@ -49,6 +51,9 @@ class TrialSolver:
     async def solve(self, cell: Cell, task: Task, variant: Variant | None) -> Record:
         if variant and variant.status != "ready":
             return Record(task.trial, None, variant)
+        screens: tuple[str, ...] = ()
+        if cell.screening:
+            task, screens = await self._screened(cell, task)
         if variant:
             task = replace(task, variant=variant.text)
         responder, item = self._responders[cell.model], task.item
@@ -56,4 +61,16 @@ class TrialSolver:
         key = AnswerKey(f"{self._seed}/{item.id}/{repeat}", item.answer, cell.condition, item.question)
         scope = trial_scope(item, repeat, cell.condition, cell.solver)
         ask = self._ask(responder, scope, key if responder.simulated else None)
-        return Record(task.trial, await solver_named(cell.solver).solve(task, ask), variant)
+        solver = self._plan.solvers[cell.solver]
+        outcome = await solver.solve(task, ask)
+        if cell.rematch and outcome.chosen not in (0, task.trial.gold):
+            again = await rematch(task, outcome.chosen, "direct" if solver.takes_turns else solver.style, ask)
+            outcome = msgspec.structs.replace(outcome, rematch=again)
+        return Record(task.trial, msgspec.structs.replace(outcome, screens=screens) if screens else outcome, variant)
+
+    async def _screened(self, cell: Cell, task: Task) -> tuple[Task, tuple[str, ...]]:
+        materials, number, own = self._plan.materials, task.trial.number, len(task.item.wrong)
+        composer, ask = materials.composer(cell), self._ask(self._plan.design.in_role("judge")[0], None)
+        borrowed = itertools.islice(composer.candidates(number, cell.condition, cell.targets), own, None)
+        dropped, calls = await screen(task.item, task.dataset.texts, borrowed, cell.condition.n - 1 - own, ask)
+        return materials.task(cell, composer.trial(number, cell.condition, cell.targets, dropped)), calls

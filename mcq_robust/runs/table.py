@@ -6,23 +6,26 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from rapidfuzz import fuzz, process
 
 from mcq_robust.core.calls import Reply
 from mcq_robust.core.condition import WAYS_OF_ASKING
 from mcq_robust.core.design import Cell, Design, Responder, Role
 from mcq_robust.core.errors import InputError
-from mcq_robust.core.types import Dataset, Step, Thought
+from mcq_robust.core.types import Dataset, Step, Thought, Trial
 from mcq_robust.runs.journal import Journal, PromptSize, Record
 from mcq_robust.runs.materials import Materials
 from mcq_robust.runs.rewrites import rewrites_of
 from mcq_robust.runs.truncation import cut_short
 from mcq_robust.solvers.free_answer import read_text
 from mcq_robust.solvers.reading import Read, read_reply
+from mcq_robust.solvers.screening import named_by
 
 SKIPPED = "skipped"
 """In place of a status: the trial's variant was not fit to be asked. Such a trial is in no rate and no export."""
 
 NO_CELL = -1
+_LIKENESS_TRIALS = 100
 
 
 class TrialRow(NamedTuple):
@@ -48,10 +51,14 @@ class TrialRow(NamedTuple):
     variant_status: str
     votes: tuple[bool | None, ...]
     trace: tuple[Thought, ...]
+    likeness: float | None
+    """The mean edit similarity of the distractors to the right option, for a cell's first trials."""
+    rematch: str
+    """What became of an error: stands, taken_back, other or unanswered. Empty where it was not asked again."""
 
 
 class CallRow(NamedTuple):
-    """Any call. One that a generator or a judge answered belongs to no cell, and has no positions."""
+    """Any call. A rematch, and one that a generator or a judge answered, belongs to no cell, and has no positions."""
 
     role: Role
     model: str
@@ -207,6 +214,16 @@ def _rows_of(
         place |= {"gold": gold, "gold_label": _label(labels, gold)}
         place |= {"chosen": read.chosen, "chosen_label": _label(labels, read.chosen)}
         calls.append(_call_row("model", cell.model, read.status, *stored, **place))
+    again = ""
+    if outcome and (step := outcome.rematch) and (stored := journal.reply_and_size(step.call)):
+        prompts = materials.prompts(cell.prompts[item.lang])
+        read = read_reply(stored[0], dataset, step.options, (), cell.condition.answer_by, prompts)
+        calls.append(_call_row("model", cell.model, read.status, *stored))
+        again = _rematch_result(trial, final.chosen, step.options, read.chosen)
+    for stored in filter(None, map(journal.reply_and_size, outcome.screens if outcome else ())):
+        status = "unparsed" if named_by(stored[0]) is None else "answered"
+        status = status if stored[0].stop == "finished" else stored[0].stop
+        calls.append(_call_row("judge", materials.design.in_role("judge")[0].label, status, *stored, item=item.id))
     row = TrialRow(
         cell=index,
         trial=trial.number,
@@ -227,8 +244,23 @@ def _rows_of(
         variant_status=variant.status if variant else "",
         votes=variant.votes if variant else (),
         trace=outcome.trace if outcome else (),
+        likeness=_likeness(dataset, trial) if trial.options and trial.number < _LIKENESS_TRIALS else None,
+        rematch=again,
     )
     return row, calls
+
+
+def _likeness(dataset: Dataset, trial: Trial) -> float:
+    texts = [dataset.texts[option] for option in trial.options]
+    return float(process.cdist([texts.pop(trial.gold - 1)], texts, scorer=fuzz.ratio).mean()) / 100
+
+
+def _rematch_result(trial: Trial, chosen: int, shown: Sequence[int], again: int) -> str:
+    """Empty if today's parser reads the first reply as another option than the one that was put again."""
+    if chosen in (0, trial.gold) or trial.options[chosen - 1] not in shown:
+        return ""
+    results = {trial.options[chosen - 1]: "stands", trial.options[trial.gold - 1]: "taken_back"}
+    return results.get(shown[again - 1], "other") if again else "unanswered"
 
 
 def gold_of(record: Record, step: Step) -> int:

@@ -1,12 +1,14 @@
 """Every solver, with what the rest of the package needs to know of it."""
 
 import functools
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
 
+from mcq_robust.core import plugins
 from mcq_robust.core.errors import InputError, unknown
 from mcq_robust.core.types import Outcome
 from mcq_robust.solvers.direct import one_call
+from mcq_robust.solvers.own import OWN_SOLVERS, own_solve
 from mcq_robust.solvers.react import react
 from mcq_robust.solvers.reshuffling import tournament, vote
 
@@ -24,6 +26,8 @@ class Solver:
     """Whether its final choice is blind to position by construction, so that only its calls can show a bias."""
     takes_turns: bool = False
     """Whether it uses tools, so that each prompt goes on from the last, and it can end before its limit."""
+    version: str | None = None
+    """The hash of its file, where it is the user's own."""
 
 
 SOLVERS = {
@@ -38,21 +42,27 @@ BASE_SOLVER = "direct"
 """The one against which the others' gains are measured."""
 
 
-@functools.cache
-def solver_named(name: str) -> Solver:
+def load_solver(name: str, plugin_dirs: Sequence[str] = ()) -> Solver:
+    """Ready to solve. A user's solver makes lists of its own, so it counts as one that reshuffles."""
     kind, colon, size = name.partition(":")
-    solver = SOLVERS.get(kind)
+    solver, own = SOLVERS.get(kind), {} if kind in SOLVERS else OWN_SOLVERS.find(plugin_dirs)
+    if name in own:
+        return Solver(own_solve(own[name]), reshuffles=True, version=plugins.content_digest(own[name]))
     if solver is None or (colon and not solver.size):
         names = [f"{known}:{each.size}" for known, each in SOLVERS.items() if each.size]
-        raise unknown(
-            "solver", name, names + [known for known, each in SOLVERS.items() if each.default_size or not each.size]
-        )
+        names += [known for known, each in SOLVERS.items() if each.default_size or not each.size]
+        raise unknown("solver", name, [*names, *own])
     if not solver.size:
         return solver
     size = size if colon else str(solver.default_size)
     if not (size.isascii() and size.isdecimal() and len(size) <= 4 and 2 <= int(size) <= 1000):
         raise InputError(f"--solver {name}: write it as {kind}:5, with a number from 2 to 1,000.")
     return replace(solver, solve=functools.partial(solver.solve, int(size)))
+
+
+def solver_named(name: str) -> Solver:
+    """What a report needs to know of a run's solver. A user's file may be gone by then."""
+    return SOLVERS.get(name.partition(":")[0], SOLVERS["vote"])
 
 
 def reshuffles(name: str) -> bool:

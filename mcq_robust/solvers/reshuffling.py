@@ -9,7 +9,7 @@ from mcq_robust.core.awaiting import all_ended
 from mcq_robust.core.calls import Ask
 from mcq_robust.core.hashing import seed_of, shuffled
 from mcq_robust.core.types import Outcome, Step
-from mcq_robust.solvers.reading import read_reply
+from mcq_robust.solvers.steps import ask_list, without_answer
 
 
 async def vote(ballots: int, task: Task, ask: Ask) -> Outcome:
@@ -17,7 +17,7 @@ async def vote(ballots: int, task: Task, ask: Ask) -> Outcome:
     steps = await _ask_all(task, ask, {f"vote/{ballot}": task.trial.options for ballot in range(ballots)})
     tally = Counter(step.options[step.chosen - 1] for step in steps if step.chosen)
     if not tally:
-        return _without_answer(steps)
+        return without_answer(steps)
     # A tie goes by a hash of the option's text, which knows nothing of any position.
     texts, number = task.dataset.texts, task.trial.number
     winner = max(tally, key=lambda option: (tally[option], seed_of(task.seed, "tie", number, texts[option])))
@@ -35,7 +35,7 @@ async def tournament(size: int, task: Task, ask: Ask) -> Outcome:
         held = await _ask_all(task, ask, {f"{name}/{index}": heat for index, heat in enumerate(heats) if len(heat) > 1})
         steps += held
         if not any(step.chosen for step in held):
-            return _without_answer(steps)
+            return without_answer(steps)
         field = [step.options[step.chosen - 1] for step in held if step.chosen]
         field += [heat[0] for heat in heats if len(heat) == 1]
     return Outcome("answered", task.trial.options.index(field[0]) + 1, steps=tuple(steps))
@@ -49,11 +49,4 @@ async def _ask(task: Task, ask: Ask, name: str, options: Sequence[int]) -> Step:
     key = (task.seed, name, task.trial.number, task.condition.n)
     order = shuffled(options, *key, "order")
     labels = shuffled(range(1, len(order) + 1), *key, "labels") if task.trial.labels else []
-    reply = await ask(task.request("direct", step=name, options=order, labels=labels))
-    read = read_reply(reply, task.dataset, order, labels, task.condition.answer_by, task.prompts)
-    return Step(reply.call, read.status, read.chosen, tuple(order), tuple(labels))
-
-
-def _without_answer(steps: Sequence[Step]) -> Outcome:
-    statuses = Counter(step.status for step in steps if not step.chosen)
-    return Outcome(statuses.most_common(1)[0][0], steps=tuple(steps))
+    return await ask_list(task, ask, name, order, labels)

@@ -21,21 +21,21 @@ def generator_can_do(operator: str) -> bool:
     return (_PROMPTS / f"{operator}.txt").is_file()
 
 
-def _prompt(name: str, **values: str) -> str:
+def filled_prompt(name: str, **values: str) -> str:
     template = (_PROMPTS / f"{name}.txt").read_text(encoding="utf-8").strip()
     return re.sub(r"\{(\w+)\}", lambda match: values[match[1]], template)
 
 
 def rewrite_request(text: str, operator: str) -> Request:
-    return Request.of(_prompt(operator, text=text), "rewrite", ReplyForm(f"{text} …"))
+    return Request.of(filled_prompt(operator, text=text), "rewrite", ReplyForm(f"{text} …"))
 
 
 def judge_request(original: str, variant: str) -> Request:
-    return Request.of(_prompt("_judge", original=original, variant=variant), "judge", ReplyForm("yes"))
+    return Request.of(filled_prompt("_judge", original=original, variant=variant), "judge", ReplyForm("yes"))
 
 
 def comparison_request(question: Literal["same", "entails"], first: str, second: str) -> Request:
-    return Request.of(_prompt(f"_{question}", first=first, second=second), question, ReplyForm("yes"))
+    return Request.of(filled_prompt(f"_{question}", first=first, second=second), question, ReplyForm("yes"))
 
 
 def vote_of(reply: Reply) -> bool | None:

@@ -85,12 +85,12 @@ def lower_bound(sample: ArrayLike, clusters: ArrayLike) -> float:
     return float(values.mean() - special.stdtrit(freedom, 0.95) * error) if freedom else -math.inf
 
 
-def mean_p_value(sample: ArrayLike, clusters: ArrayLike) -> float:
+def mean_p_value(sample: ArrayLike, clusters: ArrayLike, *, step: float = 1.0) -> float:
     """The two-sided test of a zero mean that goes with `mean`."""
     values = np.asarray(sample, dtype=float)
     if not len(values):
         return 1.0
-    error, freedom = _standard_error(values, clusters, 1.0)
+    error, freedom = _standard_error(values, clusters, step)
     return float(2 * special.stdtr(freedom, -abs(values.mean()) / error)) if freedom else 1.0
 
 

@@ -1,12 +1,19 @@
 """Audits any dataset, with the runs that were made on it."""
 
-from collections.abc import Iterator
 from pathlib import Path
+
+import msgspec
 
 from mcq_robust.builder import audit, checking
 from mcq_robust.builder.checking import Checker
+from mcq_robust.builder.probes import run_probes
+from mcq_robust.composer.trials import Composer
 from mcq_robust.core.errors import InputError
 from mcq_robust.core.types import Dataset, Trial
+from mcq_robust.diagnostics.breakdown import described
+from mcq_robust.diagnostics.distractors import stood_by
+from mcq_robust.diagnostics.observed import Observed
+from mcq_robust.diagnostics.run_findings import observed_cells
 from mcq_robust.reports.datasets import audit_section
 from mcq_robust.reports.document import Outline
 from mcq_robust.runs.journal import Journal
@@ -28,21 +35,28 @@ def audit_dataset(options: Options) -> Outline:
             if checkers:
                 raise
             notes.append(f"{name} was not used. {error}")
+    composer = Composer(dataset, 0)
+    probes, likeness = run_probes(composer)
+    stored = [_stored(run, dataset, notes) for run in dict.fromkeys(runs)]
     found = audit.Audit(
         dataset=dataset.name,
         items=len(dataset.items),
         checkers=[ballot.name for ballot in ballots],
-        duplicates=sorted(audit.duplicates(dataset), key=lambda problem: problem.text),
+        duplicates=sorted(audit.duplicates(composer), key=lambda problem: problem.text),
         second_errors=list(audit.second_errors(dataset, ballots)),
         imbalances=list(audit.imbalances(dataset)),
         shortcuts=list(audit.shortcuts(dataset)),
-        suspects=audit.suspects(error for run in dict.fromkeys(runs) for error in _wrong_answers(run, dataset, notes)),
+        suspects=audit.suspects(error for errors, _ in stored for error in errors),
         notes=notes,
+        probes=probes,
+        likeness=likeness,
     )
-    return Outline(found, audit_section(found), notes)
+    disputed = stood_by(cell for _, cells in stored for cell in cells)
+    return Outline(msgspec.structs.asdict(found) | {"stood_by": disputed}, audit_section(found, disputed), notes)
 
 
-def _wrong_answers(run: Path, dataset: Dataset, notes: list[str]) -> Iterator[tuple[Dataset, Trial, int]]:
+def _stored(run: Path, dataset: Dataset, notes: list[str]) -> tuple[list[tuple[Dataset, Trial, int]], list[Observed]]:
+    """The real models' wrong answers, and the run's cells on this dataset."""
     with Journal(logs.run_folder(run)) as journal:
         table = load_table(journal)
         design, trials = table.design, table.trials
@@ -56,7 +70,9 @@ def _wrong_answers(run: Path, dataset: Dataset, notes: list[str]) -> Iterator[tu
         if simulated := [model.label for model in design.models if model.simulated]:
             notes.append(f"{run}: the picks of {', '.join(simulated)} are simulated, and were left out.")
         wrong = trials[(trials.chosen > 0) & (trials.chosen != trials.gold)]
-        for index, number, chosen in wrong[["cell", "trial", "chosen"]].to_numpy().tolist():
-            cell = design.cells[index]
-            if cell.dataset in own and cell.model not in simulated:
-                yield own[cell.dataset], journal.record(cell, number).trial, chosen
+        errors = [
+            (own[cell.dataset], journal.record(cell, number).trial, chosen)
+            for index, number, chosen in wrong[["cell", "trial", "chosen"]].to_numpy().tolist()
+            if (cell := design.cells[index]).dataset in own and cell.model not in simulated
+        ]
+        return errors, [cell for cell in observed_cells(table, described(table, trials)) if cell.key.dataset in own]

@@ -130,6 +130,9 @@ def moved(experiment: Experiment, old: Path, new: Path) -> Experiment:
             shots_from=each.shots_from and dataset(each.shots_from),
             pool=each.pool and path(each.pool),
             prompt=each.prompt and path(each.prompt),
+            tokenizer=path(each.tokenizer)
+            if each.tokenizer and os.path.exists(old / each.tokenizer)
+            else each.tokenizer,
             system=tuple(path(text) if is_system_file(text, old) else text for text in each.system),
         )
 

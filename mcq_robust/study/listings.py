@@ -6,7 +6,7 @@ import msgspec
 
 from mcq_robust.composer.datasets import bundled_datasets, load_dataset, tags_of
 from mcq_robust.composer.languages import language_warnings
-from mcq_robust.composer.padding import FILLERS, render_filler
+from mcq_robust.composer.padding import FILLERS, Filler
 from mcq_robust.composer.shapes import SHAPES
 from mcq_robust.composer.trials import target_order
 from mcq_robust.core.errors import InputError, log
@@ -70,10 +70,10 @@ def list_fillers(names: Sequence[str], *, check: bool, chars: int, seed: int, pl
         entry = {"name": name, "hash": content_digest(path)[:8], "file": "built in" if is_built_in else str(path)}
         try:
             if check:
-                render_filler(name, 30_000, len, seed, plugin_dirs)
+                Filler(name, plugin_dirs).rendered(30_000, len, seed)
                 entry["check"] = "ok"
             elif names:
-                entry["preview"] = render_filler(name, chars, len, seed, plugin_dirs)
+                entry["preview"] = Filler(name, plugin_dirs).rendered(chars, len, seed)
         except InputError as error:
             entry["check"] = "faulty"
             faults.append(str(error))

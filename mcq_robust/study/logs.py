@@ -83,6 +83,8 @@ def rank(runs: Sequence[Path]) -> Findings:
 def compare(first: Path, second: Path, options: Mapping[str, Any]) -> Findings:
     sides = side_of(first, options["first_model"]), side_of(second, options["second_model"])
     tolerance, margin = options["tolerance"], options["margin"]
+    if margin is not None and (tolerance or 0) > margin:
+        raise InputError(f"--tolerance {tolerance:g} allows a fall that --margin {margin:g} must rule out. Lower it.")
     is_gate = options["fail_on_regression"] or options["junit"] or (tolerance, margin) != (None, None)
     gate = (tolerance or 0.0, MARGIN if margin is None else margin) if is_gate else None
     return compare_runs(*sides, gate=gate, common=options["common"])

@@ -6,6 +6,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from mcq_robust.composer.padding import FILLERS
 from mcq_robust.composer.shapes import SHAPES
 from mcq_robust.core.errors import unknown
 from mcq_robust.core.experiment import NONE, GapAnalysis, Gate, Grid, Stability, TomlTable
@@ -49,8 +50,9 @@ def _pad(grid: Grid, load: Load, _: Mapping[str, Any]) -> list[Grid]:
     if larger := [n for n in grid.n if n > SMALL_N]:
         # Prose in the options' own language is the nearest thing to length alone.
         prose = f"{load(grid).lang}-prose"
+        filler = prose if prose in FILLERS.find() else "en-prose"
         small = replace(grid, n=(SMALL_N,), filler=(NONE,), pad_tokens=(), pad_chars=())
-        long = replace(small, filler=(prose if prose in grid.filler else grid.filler[0],), side=grid.side[:1])
+        long = replace(small, filler=(filler,), side=("between",))
         unit = "characters" if grid.pad_chars else "tokens"
         grids += [small, *(replace(long, pad_like_n=n, pad_unit=unit) for n in larger)]
     return grids

@@ -209,7 +209,9 @@ def _as_stored(design: Design, folder: Path) -> Experiment:
         for name in [f"{role}s"]
     }
     implied = [
-        name for name in ("fillers", "perturbations") if Path(name).is_dir() and Path(name).resolve() != bundled(name)
+        name
+        for name in ("fillers", "perturbations", "solvers")
+        if Path(name).is_dir() and Path(name).resolve() != bundled(name)
     ]
     experiment = replace(experiment, plugin_dirs=tuple(dict.fromkeys([*implied, *experiment.plugin_dirs])), **roles)
     return experiment_file.moved(experiment, Path(), folder)

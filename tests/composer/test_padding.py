@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from standin import options_of
 
-from mcq_robust.composer.padding import FILLERS, render_filler
+from mcq_robust.composer.padding import FILLERS, Filler
 from mcq_robust.language.tokens import token_counter
 
 NAMES = ("ko-prose", "en-prose", "es-prose", "symbols", "ko-list", "code")
@@ -14,16 +14,16 @@ PAD = "pad --dataset en-spelling --n 6 --trials 2 --pad-chars 300 --json"
 
 @given(st.sampled_from(NAMES), st.integers(100, 20_000), st.integers(0, 99))
 def test_a_filler_is_seeded_and_within_two_percent(name, length, seed):
-    text = render_filler(name, length, len, seed, ())
+    text = Filler(name, ()).rendered(length, len, seed)
     assert abs(len(text) - length) <= 0.02 * length
-    assert text == render_filler(name, length, len, seed, ())
+    assert text == Filler(name, ()).rendered(length, len, seed)
     assert not options_of(text)
 
 
 @pytest.mark.parametrize("name", NAMES)
 def test_five_thousand_tokens_need_no_repeat_of_prose(shared, name):
     count, path = token_counter("o200k_base").count, FILLERS.locate(name)
-    assert count(render_filler(name, 5000, count, 0, ())) == pytest.approx(5000, rel=0.02)
+    assert count(Filler(name, ()).rendered(5000, count, 0)) == pytest.approx(5000, rel=0.02)
     assert path.suffix == ".py" or count(path.read_text(encoding="utf-8")) > 5000
 
 

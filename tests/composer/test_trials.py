@@ -130,4 +130,4 @@ def test_prompts_are_the_same_in_every_process_and_version(hash_seed):
     printed = subprocess.check_output(
         [sys.executable, "-c", GOLDEN], env=os.environ | {"PYTHONHASHSEED": hash_seed}, text=True
     )
-    assert printed.split() == ["a71798f9f1c65473", "6215bea0ac4b0e6c", "5c700cff1a164e94"]
+    assert printed.split() == ["7842aaf62f6c0b3a", "bd6cf89c91cbf4fe", "07535c6168da763a"]

@@ -124,3 +124,24 @@ def test_a_repeated_prompt_counts_once_and_each_region_is_named_the_largest_firs
     rows = [{"item": at, "n": 100, "gold": at % 47 + 1, "chosen": places[at % 30]} for at in range(300)]
     patterns = mcq_robust.diagnose(pd.DataFrame(rows)).summary["cells"][0]["patterns"]
     assert [each["name"] for each in patterns if each["kind"] == "region"][:2] == ["positions 51-60", "positions 81-90"]
+
+
+def test_a_bot_that_has_gone_silent_fails_alone_and_against_its_earlier_self(cli, write):
+    write("q.txt", "\n".join(f"Where is parcel number {number} now?" for number in range(30)))
+    write(
+        "b.py",
+        "import re\ndef good(q):\n    return 'In depot ' + re.search(r'\\d+', q)[0] * 9\n"
+        "def silent(q):\n    return good(q) if int(re.search(r'\\d+', q)[0]) < 6 else ''\n",
+    )
+    cli("perturb q.txt --perturb uppercase --model py/b.py:good --out good")
+    assert "empty" in cli("perturb q.txt --perturb uppercase --model py/b.py:silent --out silent", code=1).text
+    assert "plain queries answered fell" in cli("compare good silent --fail-on-regression", code=1).text
+    cli("compare good silent --tolerance 0.5 --margin 0.05", code=2)
+    cli("perturb q.txt --model py/gone.py:good --out good", code=2)
+    assert "PASS" not in Path("good/report.html").read_text(encoding="utf-8")
+
+
+def test_one_item_asked_often_proves_no_accuracy(cli):
+    assert (
+        "1 item" in cli("check --model sim/uniform --dataset en-spelling --targets 1 --min-accuracy 0.5", code=3).text
+    )

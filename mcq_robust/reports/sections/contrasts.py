@@ -154,6 +154,8 @@ def comparison(findings: Findings, names: Names) -> Section:
                 f"Accuracy changes by {listed(moved, 3)}."
                 if moved
                 else "No change in accuracy is shown, after Holm's correction."
+                if any(each.pairs for each in own)
+                else "Accuracy was not measured: no trial of both runs has a right answer to go by."
             )
         )
     rows = [

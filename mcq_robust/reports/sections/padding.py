@@ -1,16 +1,17 @@
 """What padding did, and the conclusion on length against option count."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
 from matplotlib.figure import Figure as Canvas
 
 from mcq_robust.core.types import Estimate
 from mcq_robust.diagnostics.findings import Findings
+from mcq_robust.diagnostics.observed import CellKey
 from mcq_robust.diagnostics.padding import Arm, PaddingFinding
 from mcq_robust.reports import drawing
-from mcq_robust.reports.document import Figure, Section, Table
-from mcq_robust.reports.wording import Names, in_points, interval, p_value, points
+from mcq_robust.reports.document import ABSENT, Figure, Section, Table
+from mcq_robust.reports.wording import Names, in_points, interval, listed, number, p_value, points
 
 _CONCLUSIONS = {
     "length": "The prompt's length costs accuracy.",
@@ -30,6 +31,7 @@ def section(findings: Findings, names: Names) -> Section:
         [
             f"{names.model(each.key.model)}, {names.cell(each.key)}",
             _arm_name(arm, each),
+            number(arm.reported_length, ".0f"),
             points(arm.accuracy_change),
             interval(arm.pull_change, "+.2f"),
         ]
@@ -41,6 +43,7 @@ def section(findings: Findings, names: Names) -> Section:
             names.model(each.key.model),
             names.cell(each.key),
             effect.filler,
+            f"{effect.draws:,}",
             points(effect.accuracy_change),
             points(effect.against_others),
             p_value(effect.holm_p),
@@ -61,15 +64,16 @@ def section(findings: Findings, names: Names) -> Section:
         Table(
             "padding",
             "Each padded arm against the unpadded one",
-            ["Cell", "Padding", "Accuracy, points", "Pull"],
+            ["Cell", "Padding", "Tokens reported", "Accuracy, points", "Pull"],
             arms,
             2,
-            terminal=(1, 2, 3),
+            terminal=(1, *([2] if any(row[2] != ABSENT for row in arms) else []), 3, 4),
+            note="Tokens reported: what the padding added to a prompt, by the model's own count.",
         ),
         Table(
             "fillers",
             "Each filler, in points",
-            [*start, "Filler", "Against none", "Against the others", "Holm p"],
+            [*start, "Filler", "Texts", "Against none", "Against the others", "Holm p"],
             fillers,
             3,
         ),
@@ -87,7 +91,45 @@ def section(findings: Findings, names: Names) -> Section:
     )
     height = sum(0.9 + len(rows) * (0.2 + 0.08 * len(series)) for rows, series in _panels(found, names).values())
     figure = Figure("padding", caption, (drawing.WIDTH, height + 0.7), partial(_forests, found, names))
-    return Section([_meaning(each, names) for each in found], [figure], [table for table in tables if table.rows])
+    figures, swept = [figure], [each for each in found if len(each.curve) > 1]
+    if swept:
+        caption = "Accuracy against the padding's length, over the fillers that do not stand out, with 95% intervals."
+        bare = {cell.key: cell.accuracy for cell in findings.cells}
+        figures.insert(
+            0, Figure("length", caption, (6.5, 3.6 + 0.2 * len(swept)), partial(_curves, swept, bare, names))
+        )
+        rows = [
+            [
+                names.model(each.key.model),
+                names.cell(each.key),
+                f"{at.length:,}",
+                number(at.reported_length, ".0f"),
+                interval(at.accuracy),
+                points(at.accuracy_change),
+            ]
+            for each in swept
+            for at in each.curve
+        ]
+        columns = [*start, "Length", "Tokens reported", "Accuracy [95%]", "Change, points"]
+        tables.insert(0, Table("lengths", "Each length", columns, rows, 2, terminal=(1, 2, 4, 5)))
+    return Section([_meaning(each, names) for each in found], figures, [table for table in tables if table.rows])
+
+
+def _unit(finding: PaddingFinding) -> str:
+    return "characters" if finding.curve[0].unit == "characters" else f"tokens of {finding.curve[0].unit}"
+
+
+def _curves(found: Sequence[PaddingFinding], bare: Mapping[CellKey, Estimate], names: Names, canvas: Canvas) -> None:
+    axes = canvas.subplots()
+    for index, each in enumerate(found):
+        lengths, accuracies = (
+            [0, *(at.length for at in each.curve)],
+            [bare[each.key], *(at.accuracy for at in each.curve)],
+        )
+        label = drawing.label(f"{names.model(each.key.model)}, {names.cell(each.key)}", 70)
+        drawing.with_intervals(axes, lengths, accuracies, label=label, **drawing.style(index))
+    axes.set(ylim=(0, 1.02), xlabel=f"Padding, in {drawing.label(_unit(found[0]), 70)}", ylabel="Accuracy")
+    drawing.legend(canvas, 1)
 
 
 def _arm_name(arm: Arm, finding: PaddingFinding) -> str:
@@ -97,24 +139,85 @@ def _arm_name(arm: Arm, finding: PaddingFinding) -> str:
 
 def _meaning(finding: PaddingFinding, names: Names) -> str:
     parts = [f"{names.model(finding.key.model)} ({names.cell(finding.key)}):"]
-    if finding.pooled.value is not None:
+    if len(finding.curve) > 1:
+        parts.append(_break(finding))
+    elif finding.pooled.value is not None:
         verb = "hurts: it changes" if finding.pooled.is_below(0) else "changes"
         parts.append(f"Padding at this N {verb} accuracy by {in_points(finding.pooled)}.")
     if finding.front_minus_back.value is not None:
         parts.append(f"Front less back is {in_points(finding.front_minus_back)}.")
-    for odd in (effect for effect in finding.fillers if effect.stands_out):
-        parts.append(f"{odd.filler} stands out from the other fillers, at {in_points(odd.accuracy_change)}.")
-    if not finding.small_n:
+    parts += _odd_fillers(finding)
+    if finding.length_part.value is not None:
+        parts += _split(finding)
+    elif finding.small_n:
+        parts.append("That filler is the control's too, so no drop from the small N can be split.")
+    elif finding.conclusion != "length":
         return " ".join(parts)
-    length = in_points(finding.length_part) + ", over all ordinary arms," * finding.length_is_pooled
-    parts.append(
-        f"From N={finding.small_n}, length accounts for {length} and option count for {in_points(finding.count_part)}."
+    said = _CONCLUSIONS[finding.conclusion].format(f"{100 * finding.margin:g} points")
+    return " ".join([*parts, f"Conclusion: {finding.conclusion}. {said}"])
+
+
+def _break(finding: PaddingFinding) -> str:
+    lengths, unit = [0, *(at.length for at in finding.curve)], _unit(finding)
+    if finding.breaks_at is None:
+        last = finding.curve[-1]
+        hurting = listed(f"{at.length:,}" for at in finding.curve if at.hurts)
+        yet = f", though it falls at {hurting}" if hurting else ""
+        return (
+            f"No break is shown up to {last.length:,} {unit}, where accuracy changes by "
+            f"{in_points(last.accuracy_change)}{yet}."
+        )
+    at = lengths.index(finding.breaks_at)
+    broken = finding.curve[at - 1]
+    how = (
+        "most prompts are too long for it"
+        if broken.too_long > 0.5
+        else f"accuracy changes by {in_points(broken.accuracy_change)}"
     )
-    margin = f"{100 * finding.margin:g} points"
-    for name, effect in (("length", finding.length_effect), ("option count", finding.count_effect)):
+    return f"It breaks between {lengths[at - 1]:,} and {lengths[at]:,} {unit} of padding, where {how}."
+
+
+def _odd_fillers(finding: PaddingFinding) -> Iterator[str]:
+    is_counted = any(arm.reported_length for arm in finding.arms)
+    for each in finding.fillers:
+        if each.length_may_explain:
+            yield (
+                f"{each.filler} differs from the other fillers, but so does its length in the model's own tokens, "
+                "which may explain that."
+            )
+        elif each.stands_out:
+            yield f"{each.filler} stands out from the other fillers, at {in_points(each.accuracy_change)}."
+            if each.draws == 1:
+                yield "That is one text: --filler-draws tests its type."
+            if not is_counted:
+                yield (
+                    "The model reports no token counts, so it may be longer than the others in the model's own tokens."
+                )
+
+
+def _split(finding: PaddingFinding) -> Iterator[str]:
+    guessing = finding.count_part.is_below(0) and not finding.count_beyond_guessing.is_below(0)
+    luck = ", which is no more than a guess loses among more options" if guessing else ""
+    yield (
+        f"From N={finding.small_n}, length accounts for {in_points(finding.length_part)} and option count for "
+        f"{in_points(finding.count_part)}{luck}."
+    )
+    if not finding.control_is_fair:
+        yield (
+            "The control had its filler on one side, which a reader of one end passes. Run `pad` again, or give it "
+            "`between`."
+        )
+        return
+    causes = {
+        f"a length like that of N={finding.key.condition.n}": finding.length_effect,
+        "option count": finding.count_effect,
+    }
+    for name, effect in causes.items():
         if effect != "hurts" and finding.conclusion in ("length", "option count"):
-            parts.append(f"A cost of {margin} from {name} is {'ruled out' if effect == 'none' else 'not ruled out'}.")
-    return " ".join([*parts, f"Conclusion: {finding.conclusion}. {_CONCLUSIONS[finding.conclusion].format(margin)}"])
+            yield (
+                f"A cost of {100 * finding.margin:g} points from {name} is {'' if effect == 'none' else 'not '}ruled "
+                "out."
+            )
 
 
 def _panels(
@@ -123,9 +226,10 @@ def _panels(
     panels: dict[str, tuple[list[str], dict[str, Sequence[Estimate]]]] = {}
     for each in found:
         rows = {_arm_name(arm, each): arm.accuracy_change for arm in each.arms}
-        if each.small_n:
+        if each.length_part.value is not None:
             rows |= {"part from length": each.length_part, "part from option count": each.count_part}
-        panels.setdefault(names.cell(each.key), (list(rows), {}))[1][names.model(each.key.model)] = list(rows.values())
+        shown, series = panels.setdefault(names.cell(each.key), (list(rows), {}))
+        series[names.model(each.key.model)] = [rows.get(row, Estimate(None)) for row in shown]
     return panels
 
 

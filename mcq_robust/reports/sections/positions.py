@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from mcq_robust.core.types import STATUSES
-from mcq_robust.diagnostics.cells import BIASED, CellFinding
+from mcq_robust.diagnostics.cells import BIASED, CellFinding, Level
 from mcq_robust.diagnostics.findings import Findings
 from mcq_robust.reports.document import ABSENT, Section, Table
 from mcq_robust.reports.sections import position_figures
@@ -150,14 +150,22 @@ def _tables(cells: Sequence[CellFinding], names: Names, is_gated: bool) -> Itera
         rows = []
         for cell in cells:
             own = {
-                level.level: f"{number(level.accuracy.value)} / {number(level.pull.value, '+.2f')}"
+                level.level: f"{number(level.accuracy.value)}{_same_kinds(level)} / {number(level.pull.value, '+.2f')}"
                 for level in cell.by_level
             }
             rows.append(
                 [*_start(cell, names), *(own.get(level, ABSENT) for level in levels), interval(cell.pull_shift, "+.2f")]
             )
         columns = [*start, *(f"Level {level}" for level in levels), "Pull, harder less easier"]
-        yield Table("levels", "Accuracy / pull by difficulty level", columns, rows, 2)
+        note = (
+            "Levels differ in their kinds of error. In brackets, where kinds are known: the accuracy with the same "
+            "mix of kinds at every level."
+        )
+        yield Table("levels", "Accuracy / pull by difficulty level", columns, rows, 2, note=note)
+
+
+def _same_kinds(level: Level) -> str:
+    return "" if level.accuracy_same_kinds.value is None else f" ({number(level.accuracy_same_kinds.value)})"
 
 
 def _statuses(cells: Sequence[CellFinding], names: Names) -> Table:

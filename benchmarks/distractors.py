@@ -1,0 +1,39 @@
+"""Whether `hard` is a real test on MMLU, and how the default baseline does on other people's Korean.
+
+python benchmarks/distractors.py DATA
+"""
+
+import sys
+import tempfile
+from pathlib import Path
+from statistics import fmean
+
+import mcq_robust
+from mcq_robust.composer.datasets import load_dataset
+from mcq_robust.composer.trials import Composer
+from mcq_robust.core.condition import Condition
+from mcq_robust.core.experiment import Source
+from mcq_robust.perturbations.embeddings import cosines
+
+TRIALS = 200
+
+
+def tops_among_own(composer: Composer, env: str) -> float:
+    """How often the option nearest to the question, by sentence embeddings, is one of the item's own."""
+    dataset, hits = composer.dataset, []
+    for trial in (composer.trial(number, Condition(100, env)) for number in range(TRIALS)):
+        item, options = dataset.items[trial.item], [dataset.texts[option] for option in trial.options]
+        _, top = max(zip(cosines([item.question] * len(options), options), options, strict=True))
+        hits.append(top in (item.answer, *item.wrong))
+    return fmean(hits)
+
+
+if __name__ == "__main__":
+    data = Path(sys.argv[1])
+    mmlu = Composer(load_dataset(Source(str(data / "benchmarks/mmlu/test")), 0, lambda _: None), 0)
+    for name in ("hard", "full"):
+        print(f"MMLU, {name}: the top option is the item's own in {tops_among_own(mmlu, name):.0%}", flush=True)
+    with tempfile.TemporaryDirectory() as out:
+        models = ["baseline/proofread", "baseline/kiwi"]
+        result = mcq_robust.scale([4, 100], dataset=data / "ko/git_typo_pairs.jsonl", model=models, out=out)
+    print(result.cells[["model", "env", "n", "accuracy"]])

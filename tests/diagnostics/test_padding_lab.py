@@ -1,0 +1,125 @@
+import json
+import runpy
+
+import pytest
+from standin import Raw, completion, options_of
+
+import mcq_robust
+from mcq_robust.composer.padding import Filler
+from mcq_robust.language.tokens import token_counter
+
+PAD = "pad --dataset en-spelling --n 10 --side front"
+
+
+@pytest.fixture
+def knows(root):
+    """The label of the faulty sentence, among those in a text."""
+    lines = (root / "datasets/en-spelling/pairs.jsonl").read_text(encoding="utf-8").splitlines()
+    errors = {json.loads(line)["error"] for line in lines}
+    return lambda text: next((label for label, option in options_of(text) if option in errors), "1")
+
+
+def test_planted_readers_get_their_conclusion(root):
+    lab = runpy.run_path(str(root / "benchmarks/padding.py"))
+    assert lab["conclusions"](0, "en-spelling") == {name: right for name, (right, _) in lab["READERS"].items()}
+
+
+def test_a_cliff_is_placed_between_two_lengths(cli, server, knows):
+    server.answer = lambda call: knows(call.prompt) if len(call.prompt) < 3000 else "1"
+    ran = cli(f"{PAD} --trials 40 --filler symbols --pad-chars 500,1000,4000,8000 {server.flags()}")
+    assert "It breaks between 1,000 and 4,000 characters" in ran.text
+    assert "Conclusion: length" in ran.text
+
+
+def test_a_filler_that_is_longer_in_the_models_tokens_does_not_stand_out(cli, server, knows):
+    def limited(call):
+        tokens = len(call.prompt.encode())
+        return Raw(200, completion("openai", knows(call.prompt) if tokens < 2500 else "1", tokens))
+
+    server.answer = limited
+    line = f"{PAD} --trials 40 --filler ko-prose,en-prose,code --pad-chars 1000 --json {server.flags()}"
+    (found,) = cli(line).json["padding"]
+    assert found["arms"][0]["reported_length"] > 2 * found["arms"][1]["reported_length"] > 2000
+    assert found["fillers"][0]["length_may_explain"]
+    assert not any(each["stands_out"] for each in found["fillers"])
+
+
+def test_a_filler_sees_the_shown_item_and_stands_between_the_options(cli, write, server):
+    write(
+        "fillers/echo.py",
+        "def filler(rng, item):\n    return f'{item.lang} {len(item.options)} {item.options[0][:9]}'\n",
+    )
+    cli(f"pad --dataset en-spelling --n 5 --trials 4 --filler echo --side between --pad-chars 400 {server.flags()}")
+    padded = [call.prompt for call in server.calls if "en 5" in call.prompt]
+    assert len(padded) == 4
+    for prompt in padded:
+        options = options_of(prompt)
+        assert [label for label, _ in options] == list("12345")
+        assert prompt.index("1. ") < prompt.index(f"en 5 {options[0][1][:9].strip()}") < prompt.index("2. ")
+
+
+@pytest.mark.parametrize("filler", ["on-topic", "near-duplicates"])
+@pytest.mark.parametrize("dataset", ["en-spelling", "ko-spelling"])
+def test_the_item_aware_fillers_hold_no_option(cli, server, filler, dataset):
+    cli(f"pad --dataset {dataset} --n 4 --trials 6 --filler {filler} --side back --pad-chars 900 {server.flags()}")
+    padded = [call.prompt for call in server.calls if "~" in call.prompt]
+    assert len(padded) == 6
+    assert all([prompt.count(text) for _, text in options_of(prompt)] == [1] * 4 for prompt in padded)
+
+
+def test_draws_differ_and_the_first_is_the_usual_text(cli, server):
+    line = f"pad --dataset en-spelling --n 4 --trials 6 --filler en-prose --side front --pad-chars 300 {server.flags()}"
+    cli(line)
+    cli(f"{line} --filler-draws 3")
+    assert len(server.calls) == 12 + 4
+    assert len({call.prompt[:200] for call in server.calls if len(call.prompt) > 550}) >= 3
+
+
+def test_a_year_that_starts_a_line_is_reflowed_and_a_list_is_refused(write):
+    write("fillers/history.txt", "The mill was built in\n1887. It burned twice.\n\n1902. That was the second time.")
+    assert "built in 1887. It" in Filler("history", ()).rendered(300, len, 0)
+    write("fillers/list.txt", "Steps:\n1. Open it.\n2. Shut it.")
+    with pytest.raises(mcq_robust.InputError, match="numbered option"):
+        Filler("list", ()).rendered(300, len, 0)
+
+
+@pytest.mark.parametrize("name", ["ko-prose", "code", "symbols"])
+def test_a_long_filler_measured_in_blocks_has_its_length(shared, name):
+    count = token_counter().count
+    assert abs(count(Filler(name, ()).rendered(40_000, count, 0)) - 40_000) <= 1
+
+
+def test_length_is_counted_with_the_given_tokenizer(cli, server):
+    from tokenizers import Tokenizer, models, pre_tokenizers
+
+    words = Tokenizer(models.WordLevel({"?": 0}, "?"))
+    words.pre_tokenizer = pre_tokenizers.WhitespaceSplit()
+    words.save("tokenizer.json")
+    line = "pad --dataset en-spelling --n 4 --trials 1 --filler en-prose --side front --pad-tokens 200 --tokenizer"
+    cli(f"{line} tokenizer.json {server.flags()}")
+    bare, padded = sorted(len(call.prompt.split()) for call in server.calls)
+    assert padded - bare == 200
+
+
+HALVES = """
+async def solve(item, ask):
+    half = len(item.options) // 2
+    try:
+        winners = [await ask(part) for part in (item.options[:half], item.options[half:])]
+    except Exception:
+        return None
+    return await ask(winners)
+"""
+
+
+def test_a_solver_is_one_file_that_obeys_budgets_and_is_not_needed_for_the_report(cli, write, server, knows):
+    server.answer = lambda call: knows(call.prompt)
+    file = write("solvers/halves.py", HALVES)
+    line = f"scale --dataset en-spelling --env full --n 10 --trials 8 --solver halves --out run --json {server.flags()}"
+    assert cli(f"{line} --max-calls 5", code=4).json["work_left"] >= 7
+    assert cli(line).cell["accuracy"]["value"] == 1
+    assert len(server.calls) == 24
+    file.unlink()
+    assert cli("report run --json").cell["accuracy"]["value"] == 1
+    write("solvers/halves.py", "async def solve(item, ask):\n    return await ask(['made up', 'too'])\n")
+    assert "halves.py, line 2" in cli(line, code=2).text

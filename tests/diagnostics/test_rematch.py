@@ -1,0 +1,55 @@
+import pandas as pd
+import pytest
+
+from mcq_robust.diagnostics.cells import _with_the_same_kinds
+
+SCALE = "scale --dataset en-spelling --env full --n 4,40 --rematch --json --out run"
+
+
+def test_a_fixed_ranker_stands_by_every_error_and_the_list_costs_nothing(cli):
+    found = cli(f"{SCALE} --trials 80 --model baseline/longest --model baseline/shortest").json
+    small, large = found["cells"][:2]
+    assert small["rematch"] is None
+    assert (large["rematch"]["stands"]["value"], large["rematch"]["taken_back"]["value"]) == (1, 0)
+    assert large["rematch"]["list_cost"]["value"] == 0
+    assert found["usage"][0]["calls"] == 160 + large["rematch"]["errors"]
+
+
+def test_a_guesser_does_each_a_quarter_of_the_time(cli, server):
+    rematch = cli(f"{SCALE} --trials 400 {server.flags()}").json["cells"][1]["rematch"]
+    for share in ("stands", "taken_back"):
+        assert rematch[share]["value"] == pytest.approx(0.25, abs=0.07)
+    assert rematch["list_cost"]["low"] < 0
+
+
+def test_errors_made_at_random_are_not_blamed_on_the_list(cli):
+    steady, lost = (
+        cli(f"{SCALE} --model sim/{name}").json["cells"][1]["rematch"] for name in ("uniform", "count:accuracy=1")
+    )
+    assert steady["taken_back"]["value"] > 0.5
+    assert steady["list_cost"]["low"] < 0
+    assert lost["list_cost"]["value"] == pytest.approx(1 - 0.1**0.45, abs=0.07)
+
+
+def test_adding_the_rematch_pays_only_for_it(cli, server):
+    line = f"scale --dataset en-spelling --env full --n 10 --trials 20 --json {server.flags()}"
+    errors = round(20 * (1 - cli(line).cell["accuracy"]["value"]))
+    cli(f"{line} --rematch")
+    assert len(server.calls) == 20 + errors
+
+
+def test_an_option_that_two_models_stand_by_goes_to_the_audit(cli, write):
+    write(
+        "bot.py",
+        "import re\ndef a(p):\n    return max(re.findall(r'(?m)^(\\d+)\\. (.*)', p), key=lambda o: len(o[1]))[0]\n",
+    )
+    stood_by = cli(f"{SCALE} --trials 20 --model baseline/longest --model py/bot.py:a").json["stood_by"]
+    assert len(stood_by) > 5
+    assert cli("dataset audit en-spelling --checker none --run run --json").json["stood_by"] == stood_by
+
+
+def test_levels_that_differ_only_in_their_kinds_are_level_once_that_is_allowed_for():
+    mix = {(1, "easy"): 30, (1, "tricky"): 10, (2, "easy"): 10, (2, "tricky"): 30}
+    rows = [(level, kind, float(kind == "easy")) for (level, kind), count in mix.items() for _ in range(count)]
+    trials = pd.DataFrame(rows, columns=["level", "error_kind", "right"]).assign(item=range(80))
+    assert [each.value for each in _with_the_same_kinds(trials).values()] == pytest.approx([0.5, 0.5])
