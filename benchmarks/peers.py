@@ -12,6 +12,7 @@ from pathlib import Path
 from harness import measure, scale, server
 
 from mcq_robust.core.experiment import Experiment, Grid, ModelSpec
+from mcq_robust.core.plugins import bundled
 from mcq_robust.runs.journal import Journal
 from mcq_robust.runs.plan import make_plan
 from mcq_robust.study.datasets import Datasets
@@ -61,12 +62,16 @@ def write_inputs(folder: Path) -> None:
     rows = "".join(
         json.dumps({"input": task.request("direct").text, "target": str(task.trial.gold)}) + "\n" for task in tasks
     )
+    lines = (bundled("datasets") / "ko-spelling/pairs.jsonl").read_text(encoding="utf-8").splitlines()
+    own = ({name: row[name] for name in ("error", "correct")} for row in map(json.loads, lines))
+    (folder / "own.jsonl").write_text("".join(json.dumps(row) + "\n" for row in own), encoding="utf-8")
     for name, text in {"trials.jsonl": rows, "bare.py": BARE, "hundred.yaml": LM_EVAL, "hundred.py": INSPECT}.items():
         (folder / name).write_text(text, encoding="utf-8")
 
 
 def commands(url: str, out: str) -> dict[str, list[str]]:
     found = {"bare aiohttp loop": [sys.executable, "bare.py", url], "mcq-robust": scale(url, TRIALS, out)}
+    found["mcq-robust, own pairs"] = [*scale(url, TRIALS, f"{out}-own"), "--dataset", "own.jsonl"]
     for peers in (Path(argument).resolve() for argument in sys.argv[1:2]):
         lm_eval = (
             f"--model local-chat-completions --model_args model=m,base_url={url}/chat/completions,num_concurrent=64 "
@@ -89,10 +94,10 @@ def main() -> None:
             for name, command in commands(url, f"run{turn}").items():
                 used = measure(command, Path(scratch), OPENAI_API_KEY="dummy", LOCAL_API_KEY="dummy", **offline)
                 times.setdefault(name, []).append(used.seconds)
-    ours = statistics.median(times["mcq-robust"])
+    bare = statistics.median(times["bare aiohttp loop"])
     for name, seconds in times.items():
         middle = statistics.median(seconds)
-        print(f"| {name} | {middle:.1f} s ({min(seconds):.1f} to {max(seconds):.1f}) | {middle / ours:.2f} |")
+        print(f"| {name} | {middle:.1f} s ({min(seconds):.1f} to {max(seconds):.1f}) | {middle / bare:.2f} |")
 
 
 if __name__ == "__main__":

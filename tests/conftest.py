@@ -28,11 +28,13 @@ def isolated(request, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("MCQ_ROBUST_TRACEBACK", "1")
     for name in list(os.environ):
-        if name.startswith(("OPENAI_", "ANTHROPIC_", "GOOGLE_", "GEMINI_")):
+        if name.startswith(("OPENAI_", "ANTHROPIC_", "GOOGLE_", "GEMINI_", "AZURE_", "AWS_", "VERTEX_", "CLOUD_ML_")):
             monkeypatch.delenv(name)
     if (SHARED / "tiktoken").is_dir():
         monkeypatch.setenv("TIKTOKEN_CACHE_DIR", str(SHARED / "tiktoken"))
     monkeypatch.setattr(live, "FIRST_DELAY", 0.002)
+    monkeypatch.setattr(live, "OUTAGE_WAIT", 1.0)
+    monkeypatch.setattr(live, "OUTAGE_DELAY", 0.05)
     monkeypatch.setattr(batch, "FIRST_POLL", 0.01)
     if request.node.get_closest_marker("huggingface"):
         return

@@ -67,7 +67,11 @@ def completion(provider, text, tokens=None, stop=None):
 
 
 class StandIn:
-    def __init__(self):
+    def __init__(self, certificate=None):
+        self._certificate, self.paths = certificate, []
+        self.drip = 0.0
+        """Seconds between the bytes of a body."""
+        self.batch_error = lambda size: None
         self.answer = by_hash
         self.script = []
         """Responses for the next calls, before `answer` takes over."""
@@ -87,8 +91,8 @@ class StandIn:
         app.router.add_route("*", "/{path:.*}", self._route)
         self._loop, self._runner = asyncio.new_event_loop(), web.AppRunner(app, shutdown_timeout=0.1)
         self._loop.run_until_complete(self._runner.setup())
-        self._loop.run_until_complete(web.TCPSite(self._runner, "127.0.0.1", 0).start())
-        self.url = f"http://127.0.0.1:{self._runner.addresses[0][1]}"
+        self._loop.run_until_complete(web.TCPSite(self._runner, "127.0.0.1", 0, ssl_context=self._certificate).start())
+        self.url = f"http{'s' if self._certificate else ''}://127.0.0.1:{self._runner.addresses[0][1]}"
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
         self._thread.start()
         return self
@@ -119,6 +123,8 @@ class StandIn:
     async def _route(self, request):
         path = request.path
         ends = {"/chat/completions": "openai", "/v1/messages": "anthropic", ":generateContent": "google"}
+        ends |= {"/invoke": "anthropic", ":rawPredict": "anthropic"}
+        self.paths.append(request.path_qs)
         if not (provider := next((name for end, name in ends.items() if path.endswith(end)), None)):
             return await self.other_route(request)
         raw = self._respond(
@@ -131,6 +137,12 @@ class StandIn:
         if raw.status is None:
             request.transport.close()
         text = raw.body if isinstance(raw.body, str) else json.dumps(raw.body)
+        if self.drip:
+            await (response := web.StreamResponse()).prepare(request)
+            for letter in " " * 5000 + text:
+                await response.write(letter.encode())
+                await asyncio.sleep(self.drip)
+            return response
         return web.Response(status=raw.status or 500, text=text, headers=raw.headers, content_type="application/json")
 
     def _create(self, provider, name, requests):
@@ -145,6 +157,8 @@ class StandIn:
 
     def _described(self, batch):
         job, ended = self.batches[batch], self.batches_end
+        if error := self.batch_error(job["size"]):
+            return {"id": batch, "status": "failed", "errors": {"data": [error]}}
         if job["provider"] == "openai":
             return {
                 "id": batch,

@@ -9,6 +9,7 @@ import os
 import signal
 import sys
 import traceback
+from contextlib import suppress
 from typing import Any
 
 import click
@@ -110,7 +111,16 @@ for module in (scale, pad, check, diagnose, export, compare, rank, perturb, gap,
     commands.add_command(module.command)
 
 
+def _keep_standard_output() -> None:
+    """The result gets a descriptor of its own. Whatever a user's function or its child writes to 1 goes to errors."""
+    with suppress(OSError, AttributeError, ValueError):
+        own = os.fdopen(os.dup(1), "w", encoding=sys.stdout.encoding)
+        os.dup2(2, 1)
+        sys.stdout = own
+
+
 def main() -> None:
+    _keep_standard_output()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
@@ -72,6 +73,13 @@ def _json_object(_: click.Context, __: click.Parameter, value: str | None) -> An
     if not isinstance(parsed, dict):
         raise click.BadParameter("give a JSON object, such as '{\"top_k\": 20}'.")
     return parsed
+
+
+def _headers(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> dict[str, str]:
+    matches = [re.fullmatch(r"\s*([\w.-]+)\s*[:=]\s*(.*?)\s*", value) for value in values]
+    if not all(matches):
+        raise click.BadParameter("write it as 'NAME: VALUE'.")
+    return {match[1]: match[2] for match in matches if match}
 
 
 def _price(_: click.Context, __: click.Parameter, value: str | None) -> tuple[float, float] | None:
@@ -151,9 +159,10 @@ models = together(
         "--model",
         multiple=True,
         metavar="NAME",
-        help="openai/ID, anthropic/ID, google/ID, hf/NAME, py/FILE.py:FUNCTION, baseline/NAME or sim/NAME. Repeatable.",
+        help="openai/ID, anthropic/ID, google/ID, azure/, bedrock/, vertex/, hf/NAME, py/FILE.py:FUNCTION, "
+        "baseline/NAME or sim/NAME. Repeatable.",
     ),
-    click.option("--base-url", metavar="URL", help="The server, for openai/, anthropic/ and google/."),
+    click.option("--base-url", metavar="URL", help="The server, in place of the vendor's own."),
     click.option("--api-key-env", metavar="VARIABLE", help="The variable whose key goes to that server."),
     click.option(
         "--answer-format",
@@ -163,6 +172,15 @@ models = together(
     click.option("--temperature", type=float, help="Sent only when given."),
     click.option("--top-p", type=float, help="Sent only when given."),
     click.option("--max-tokens", type=int, help="The output limit.  [default: 16000, or your server's own]"),
+    click.option("--max-tokens-field", metavar="NAME", help="For openai/: max_tokens or max_completion_tokens."),
+    click.option(
+        "--header",
+        "headers",
+        multiple=True,
+        metavar="'NAME: VALUE'",
+        callback=_headers,
+        help="For each request. $VARIABLE is filled in.",
+    ),
     click.option("--reasoning-effort", metavar="LEVEL", help="Such as low or high."),
     click.option("--extra-body", metavar="JSON", callback=_json_object, help="More fields for each request."),
     click.option(
@@ -177,7 +195,10 @@ models = together(
     click.option("--concurrency", type=int, help="Calls at once, for each model.  [default: 8; 1 for py/]"),
     click.option("--rpm", type=float, help="Requests a minute."),
     click.option("--tpm", type=float, help="Tokens a minute."),
-    click.option("--timeout", type=float, metavar="SECONDS", help="For one remote call.  [default: 600]"),
+    click.option("--timeout", type=float, metavar="SECONDS", help="For one whole call.  [default: 600; none for py/]"),
+    click.option(
+        "--outage-wait", type=float, metavar="SECONDS", help="How long to wait out an outage.  [default: 600]"
+    ),
     click.option(
         "--no-usage-check",
         "check_usage",
@@ -207,6 +228,9 @@ controls = together(
     click.option("--retry-errors", is_flag=True, help="Send again what ended as error or too_long."),
     out,
     as_json,
+)
+precision = click.option(
+    "--precision", type=SHARE, help="Stop each cell once its accuracy is known to ± this, such as 0.05."
 )
 rematch = click.option("--rematch", is_flag=True, help="Ask each error again among four options.")
 checkers = listed("--checker", "checkers", metavar="NAME,...", help="In place of the language's own; or none.")

@@ -29,6 +29,7 @@ from mcq_robust.cli import options
 )
 @options.environments("full")
 @click.option("--trials", type=int, help="For each arm.  [default: 300]")
+@options.precision
 @options.dataset
 @options.models
 @options.controls

@@ -8,6 +8,7 @@ from mcq_robust.cli import options
 
 @click.command("run")
 @click.argument("file", metavar="EXPERIMENT.toml", type=options.PATH)
+@options.precision
 @options.build
 @options.for_ci
 @options.controls

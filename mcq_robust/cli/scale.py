@@ -14,6 +14,7 @@ from mcq_robust.cli import options
 @options.listed(
     "--labels", metavar="ordered,shuffled", help="Shuffled labels tell a liking for a place from one for a number."
 )
+@options.precision
 @options.rematch
 @options.listed("--perturb", metavar="OPERATOR,...", help="Also put each question under these operators.")
 @options.dataset

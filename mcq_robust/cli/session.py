@@ -37,9 +37,7 @@ def run_command(command: str, flags: Flags) -> NoReturn:
     if flags["base_url"] and not any(
         spec.base_url for spec in (*experiment.models, *experiment.generators, *experiment.judges)
     ):
-        raise InputError(
-            "--base-url is for openai/, anthropic/ and google/ models. Add one, such as --model openai/ID."
-        )
+        raise InputError("--base-url is for models on a server. Add one, such as --model openai/ID.")
     carry_out(study, flags)
 
 
@@ -61,7 +59,7 @@ def execute(
     """Makes the calls. The last of the three is why work is left, if any is."""
     approve = functools.partial(_approve, is_granted=flags["yes"])
     # A user's function or plugin may print, and standard output is the result's alone.
-    with redirect_stdout(sys.stderr), study.ready(approve) as (plan, journal, keys):
+    with redirect_stdout(sys.stderr), study.ready(approve, progress) as (plan, journal, keys):
         is_remote = any(model.endpoint for model in plan.design.models)
         with _loading_the_report() if is_remote and with_report else nullcontext(), shown(progress):
             reason = study.run(plan, journal, keys, progress)
@@ -101,19 +99,23 @@ def _loading_the_report() -> Iterator[None]:
         thread.join()
 
 
-def _approve(forecast: Forecast, needs_yes: bool, *, is_granted: bool) -> None:
+def _approve(forecast: Forecast, needs_yes: bool, turn: str, *, is_granted: bool) -> None:
+    """Where nobody can be asked, a first bill that needs a yes is refused before any call."""
+    can_ask = bool(sys.stdin and sys.stdin.isatty())
+    if turn == "first" and (is_granted or can_ask or not needs_yes):
+        click.echo("Sending one trial first, to try the settings and to estimate the bill.", err=True)
+        return
     for line in bill_lines(forecast):
         click.echo(printable(line), err=True)
     if is_granted or not needs_yes:
         return
     try:
-        is_approved = bool(sys.stdin and sys.stdin.isatty()) and click.confirm("Go on?", err=True)
+        is_approved = can_ask and click.confirm("Go on?", err=True)
     except click.Abort:
         is_approved = False
     if not is_approved:
-        raise InputError(
-            "Nothing was sent. Above $5, or at an unknown price, a run needs a yes: give --yes or --max-cost."
-        )
+        sent = "Only one trial was sent, and it is kept" if turn == "second" else "Nothing was sent"
+        raise InputError(f"{sent}. Above $5, or at an unknown price, a run needs a yes: give --yes or --max-cost.")
 
 
 def _show_bill(outline: Outline, *, as_json: bool) -> None:

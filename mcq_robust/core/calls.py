@@ -100,6 +100,12 @@ class Reply(Struct, frozen=True, omit_defaults=True):
     batched: bool = False
     scores: tuple[float, ...] = ()
     """The log-probability of each option's answer, in the order shown, from a model that scored them."""
+    cache_read_tokens: int = 0
+    cache_write_tokens: int = 0
+    long_cache_write_tokens: int = 0
+    """With the two above: parts of `input_tokens` that have prices of their own. This one is of the writes."""
+    cost: float | None = None
+    """In dollars, where the server or a price list told it when the call was made."""
     call: str = ""
     """The key under which the journal holds this reply."""
 

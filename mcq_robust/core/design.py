@@ -36,6 +36,8 @@ class Responder(Struct, frozen=True, omit_defaults=True):
     """Whether the endpoint is a vendor's own, which sends a bill."""
     price: Price | None = None
     role: Role = "model"
+    price_list: str | None = None
+    """The provider in genai-prices whose list has this model. `price` is then only its rate for a small call."""
     has_turns: bool = False
     """Whether any of its requests has a system prompt or shots."""
 

@@ -8,6 +8,7 @@ from mcq_robust.core.labels import AnswerBy
 
 FORMAT = 1
 MOST_OPTIONS = 1000
+TIMEOUT = 600.0
 NONE = "none"
 """In a grid's list of fillers, perturbations or system prompts: the arm without one."""
 
@@ -39,7 +40,10 @@ class ModelSpec(TomlTable, frozen=True):
     concurrency: Annotated[int, Meta(ge=1, le=4096)] | None = None
     rpm: Amount | None = None
     tpm: Amount | None = None
-    timeout: Amount = 600.0
+    timeout: Amount = TIMEOUT
+    outage_wait: Annotated[float, Meta(ge=0, le=1e9)] | None = None
+    """Seconds for which a server that has answered is waited for."""
+    headers: dict[str, str] = {}
     check_usage: bool = True
     device: str | None = None
     dtype: Literal["float32", "bfloat16", "float16", "auto"] | None = None
@@ -132,6 +136,8 @@ class Experiment(TomlTable, frozen=True):
     plugin_dirs: tuple[str, ...] = ()
     margin: Share = 0.05
     """The change in accuracy under which padding is said to have no effect."""
+    precision: Annotated[float, Meta(ge=0.001, le=0.5)] | None = None
+    """A cell stops once its accuracy is known to within this, either way, and its verdict is settled."""
     typo_rate: Annotated[float, Meta(gt=0, le=1)] | None = None
     """The share of words in which `inject_typos` slips."""
     build: Annotated[str, Meta(min_length=1)] | None = None

@@ -1,5 +1,6 @@
 """The same findings for results that another harness produced."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
@@ -18,12 +19,13 @@ from mcq_robust.diagnostics.observed import CellKey, Observed
 from mcq_robust.diagnostics.ranking import rankings
 from mcq_robust.diagnostics.run_findings import exported_trials, grader_notes, observed_cells
 from mcq_robust.diagnostics.signature import signature
-from mcq_robust.readers.choice_log import CONDITION_COLUMNS, ChoiceLog, LoggedTrial
+from mcq_robust.readers.choice_log import CONDITION_COLUMNS, ChoiceLog
 from mcq_robust.readers.numbers import whole_number
 from mcq_robust.runs.table import RunTable
 from mcq_robust.solvers.registry import BASE_SOLVER, reshuffles
 from mcq_robust.stats.position import uniformity_p_value
 
+_COLUMNS = ("item", "gold", "chosen", "status", "order")
 UNIFORMITY_LEVEL = 0.01
 _COUNTS = [name for name, kind in Condition.__annotations__.items() if kind in (int, int | None)]
 ASSUMES_SHUFFLING = (
@@ -33,10 +35,10 @@ ASSUMES_SHUFFLING = (
 
 
 def findings_of_choice_log(log: ChoiceLog) -> Findings:
-    grouped: dict[tuple[str, tuple[str, ...], int], list[LoggedTrial]] = {}
-    for trial in log.trials:
-        grouped.setdefault((trial.model, trial.condition, trial.n), []).append(trial)
-    cells = [_observed(grouped[key]) for key in sorted(grouped)]
+    grouped: dict[tuple[str, tuple[str, ...], int], list[object]] = defaultdict(list)
+    for model, item, n, gold, chosen, status, condition, order in log.trials:
+        grouped[model, condition, n] += item, gold, chosen, status, order
+    cells = [_observed(*key, grouped.pop(key)) for key in sorted(grouped)]
     return _findings(cells, [*([] if log.is_shuffled else [ASSUMES_SHUFFLING]), *log.notes, *_warnings(log, cells)])
 
 
@@ -50,7 +52,7 @@ def findings_of_stored_run(table: RunTable, trials: pd.DataFrame) -> Findings:
 
 
 def _findings(cells: list[Observed], notes: list[str], *, can_rank: bool = True) -> Findings:
-    content = [(cell.key, cell.trials[["item", "gold", "chosen", "status"]].to_numpy().tolist()) for cell in cells]
+    content = [(cell.key, digest([cell.trials[name].tolist() for name in _COLUMNS[:4]])) for cell in cells]
     findings = Findings("diagnose", signature(log=digest(content)[:8]), notes=notes)
     findings.cells = diagnose_cells(cells)
     findings.simulated = {cell.key.model for cell in cells if cell.simulated}
@@ -65,27 +67,24 @@ def _findings(cells: list[Observed], notes: list[str], *, can_rank: bool = True)
     return findings
 
 
-def _observed(trials: list[LoggedTrial]) -> Observed:
-    first = trials[0]
-    given = {name: value or None for name, value in zip(CONDITION_COLUMNS, first.condition, strict=True)}
+def _observed(model: str, shown: tuple[str, ...], n: int, values: list[object]) -> Observed:
+    """`values` has each trial's _COLUMNS in turn."""
+    given = {name: value or None for name, value in zip(CONDITION_COLUMNS, shown, strict=True)}
     fields: dict[str, Any] = {
         name: value for name, value in given.items() if value and name not in ("dataset", "solver")
     }
     fields |= {name: whole_number(fields[name]) or getattr(PLAIN, name) for name in _COUNTS if name in fields}
-    condition = Condition(n=first.n, **fields)
-    frame = pd.DataFrame(
-        [(trial.item, trial.gold, trial.chosen, trial.status, trial.order) for trial in trials],
-        columns=["item", "gold", "chosen", "status", "order"],
-    )
+    condition = Condition(n=n, **fields)
+    frame = pd.DataFrame({name: values[at :: len(_COLUMNS)] for at, name in enumerate(_COLUMNS)})
     # An item's k-th showing in one cell is paired with its k-th in another.
     frame = frame.sort_values("item", kind="stable", ignore_index=True)
     frame = frame.assign(
         trial=frame.groupby("item").cumcount(), level=float("nan"), right=(frame.gold == frame.chosen).astype(float)
     )
-    key = CellKey(first.model, given["dataset"] or "", given["solver"] or BASE_SOLVER, condition)
+    key = CellKey(model, given["dataset"] or "", given["solver"] or BASE_SOLVER, condition)
     # A reshuffled final choice is blind to position by construction, and a log lacks the calls that would tell.
     calls = frame[:0].assign(n=0) if reshuffles(key.solver) else None
-    return Observed(key, frame, len(frame), simulated=first.model.startswith("sim/"), calls=calls)
+    return Observed(key, frame, len(frame), simulated=model.startswith("sim/"), calls=calls)
 
 
 def _warnings(log: ChoiceLog, cells: list[Observed]) -> Iterator[str]:

@@ -69,7 +69,11 @@ def diagnose_positions(calls: pd.DataFrame, n: int) -> PositionFinding:
     answered, replied = calls[calls.chosen > 0], calls[calls.status.isin(REPLIED)]
     if not len(answered):
         return PositionFinding(n, "inconclusive")
-    chosen, gold, items = answered.chosen.to_numpy(), answered.gold.to_numpy(), answered.item.to_numpy(dtype=str)
+    chosen, gold, items = (
+        answered.chosen.to_numpy(),
+        answered.gold.to_numpy(),
+        pd.factorize(answered.item, sort=True)[0],
+    )
     rng = random_numbers(n, len(chosen))
     # A model that is shown one prompt twice may well repeat itself, and that is no second piece of evidence.
     once = calls.drop_duplicates(["item", "gold", "order"]) if "order" in calls else calls

@@ -16,7 +16,7 @@ from mcq_robust.core.types import REPLIED
 from mcq_robust.diagnostics import breakdown, contrasts, gate, pairing, stability
 from mcq_robust.diagnostics.answers import Judging, grade, score_pairs
 from mcq_robust.diagnostics.asking import ways_of_asking
-from mcq_robust.diagnostics.cells import diagnose_cells
+from mcq_robust.diagnostics.cells import CellFinding, diagnose_cells
 from mcq_robust.diagnostics.distractors import stood_by
 from mcq_robust.diagnostics.equivalence import Grader
 from mcq_robust.diagnostics.findings import Findings, key_fields, key_text
@@ -29,8 +29,10 @@ from mcq_robust.diagnostics.usage import call_notes, usage_of, with_token_estima
 from mcq_robust.runs.builds import is_a_gate
 from mcq_robust.runs.table import NO_CELL, SKIPPED, RunTable
 from mcq_robust.solvers.registry import solver_named
+from mcq_robust.stats.precision import half_width
 
 FEW_TARGETS = 30
+_MANY_ROWS = 200_000
 _EXTRAS = ("level", "gold_label", "chosen_label", "rule", "answer", "gold_text", "chosen_text", "borrowed", "order")
 
 
@@ -53,6 +55,8 @@ def findings_of_run(table: RunTable, judging: Judging) -> Findings:
         for cell in findings.cells
         if cell.key not in decided
     )
+    if experiment.precision and not findings.work_left:
+        findings.notes.append(_precision_note(findings.cells, experiment.precision))
     findings.stood_by = stood_by(cells)
     findings.padding = diagnose_padding(cells, experiment.margin, _reported_lengths(table, cells))
     findings.perturbations = contrasts.perturbation_effects(cells)
@@ -161,6 +165,12 @@ def _add_stability(
             )
 
 
+def _precision_note(cells: list[CellFinding], precision: float) -> str:
+    wide = sum(half_width(cell.accuracy) > precision for cell in cells)
+    lack = f" {counted(wide, 'cell')} ran out of trials or items first: raise --trials, or add targets." if wide else ""
+    return f"Each cell stopped once its accuracy was known to ±{precision:g}, so they differ in their trials.{lack}"
+
+
 def _reported_lengths(table: RunTable, cells: list[Observed]) -> dict[CellKey, float]:
     """The mean count of a prompt's tokens that each cell's model reported."""
     means = table.calls[table.calls.cell != NO_CELL].groupby("cell").tokens.mean().dropna()
@@ -177,24 +187,25 @@ def _effort(calls: pd.DataFrame, cells: list[Observed]) -> dict[CellKey, tuple[f
 
 
 def exported_trials(cells: list[Observed]) -> pd.DataFrame:
-    frames = []
-    for cell in cells:
-        rows = cell.trials
-        extras = [name for name in _EXTRAS if name in rows]
-        extras += ["rematch"] if "rematch" in rows and (rows.rematch != "").any() else []
-        fields = {"trial": rows.trial, **key_fields(cell.key), "simulated": cell.simulated}
-        fields |= {name: rows[name] for name in ("item", "gold", "chosen", "status", "right", *extras)}
-        for column in (name for name in rows.columns if name.startswith(breakdown.TAG)):
-            name = column.removeprefix(breakdown.TAG)
-            fields[f"item_{name}" if name in fields else name] = rows[column]
-        frames.append(pd.DataFrame(fields))
-    frame = pd.concat([frame for frame in frames if len(frame)] or frames[:1], ignore_index=True)
-    frame["right"] = frame.right.where(frame.status.isin(REPLIED))
-    positions = [name for name in ("gold", "chosen", "gold_label", "chosen_label") if name in frame]
-    frame[positions] = frame[positions].where(frame[positions] > 0)
-    return frame.astype(
-        {name: "Int64" for name in ("n", "length", "like_n", "level", "right", "borrowed", *positions) if name in frame}
-    )
+    """It is built a column at a time, since a large log's table takes much memory."""
+    rows = pd.concat([cell.trials for cell in cells if len(cell.trials)] or [cells[0].trials], ignore_index=True)
+    keys = pd.DataFrame([key_fields(cell.key) | {"simulated": cell.simulated} for cell in cells])
+    keys = keys.astype(dict.fromkeys(("n", "length", "like_n"), "Int64"))
+    cell_of = np.repeat(np.arange(len(cells)), [len(cell.trials) for cell in cells])
+    if len(rows) > _MANY_ROWS:
+        keys = keys.astype("category")
+    fields = {"trial": rows.trial} | {name: pd.Series(keys[name].array.take(cell_of)) for name in keys.columns}
+    extras = [name for name in _EXTRAS if name in rows]
+    extras += ["rematch"] if "rematch" in rows and (rows.rematch != "").any() else []
+    fields |= {name: rows[name] for name in ("item", "gold", "chosen", "status", "right", *extras)}
+    fields["right"] = rows.right.where(rows.status.isin(REPLIED))
+    for name in fields.keys() & {"gold", "chosen", "gold_label", "chosen_label"}:
+        fields[name] = fields[name].where(fields[name] > 0).astype("Int64")
+    fields |= {name: fields[name].astype("Int64") for name in fields.keys() & {"level", "right", "borrowed"}}
+    for column in (name for name in rows.columns if name.startswith(breakdown.TAG)):
+        name = column.removeprefix(breakdown.TAG)
+        fields[f"item_{name}" if name in fields else name] = rows[column]
+    return pd.DataFrame(fields, copy=False)
 
 
 def grader_notes(grader: Grader) -> Iterator[str]:

@@ -9,6 +9,7 @@ from msgspec import Struct
 from mcq_robust.core.design import BATCH_DISCOUNT, Responder, Role
 from mcq_robust.core.text import counted, shortened
 from mcq_robust.core.types import REPLIED
+from mcq_robust.runs.truncation import counted_low
 
 
 class Usage(Struct, frozen=True):
@@ -42,14 +43,18 @@ def _calls_of(responder: Responder, calls: pd.DataFrame) -> pd.DataFrame:
 def usage_of(responder: Responder, calls: pd.DataFrame) -> Usage:
     """Takes the calls with their token estimates."""
     own, price = _calls_of(responder, calls), responder.price
-    share = np.where(own.batched, BATCH_DISCOUNT, 1.0)
+    priced = own.cost.notna() & (not responder.spec.price)
+    rest = own[~priced & (own.tokens > 0)]
+    share = np.where(rest.batched, BATCH_DISCOUNT, 1.0)
+    cost = price.of(float((rest.tokens * share).sum()), float((rest.output_tokens * share).sum())) if price else None
+    cost = 0.0 if cost is None and priced.any() and not len(rest) else cost
     return Usage(
         model=responder.label,
         calls=len(own),
         input_tokens=int(own.tokens.sum()),
         output_tokens=int(own.output_tokens.sum()),
         tokens_estimated=bool(own.is_estimate.any()),
-        cost=price.of(float((own.tokens * share).sum()), float((own.output_tokens * share).sum())) if price else None,
+        cost=None if cost is None else cost + float(own.cost[priced].sum()),
         served=sorted(set(own.served) - {""}),
         role=responder.role,
     )
@@ -61,7 +66,13 @@ def call_notes(responder: Responder, every_call: pd.DataFrame) -> Iterator[str]:
     if cut := int(calls.is_cut.sum()):
         yield (
             f"{name}: by its own token counts, the server silently dropped part of {counted(cut, 'prompt')}. "
-            "Those trials are marked too_long. Raise its context window, then add --retry-errors."
+            "Those trials are marked too_long. Raise its context window, then add --retry-errors. If it is the counts "
+            "that are wrong, as a gateway's or a cache's can be, give --no-usage-check."
+        )
+    elif is_tested and responder.endpoint and responder.spec.check_usage and (low := int(counted_low(calls).sum())):
+        yield (
+            f"{name}: for {counted(low, 'prompt')} the server reports fewer tokens than there are words. It may count "
+            "only what it had not cached, or estimate; or it may have cut them. They are scored as they are."
         )
     elif is_tested and responder.endpoint and calls.tokens.isna().all() and calls.status.isin(REPLIED).any():
         yield f"{name}: the server reports no token counts, so a silently shortened prompt would go unseen."

@@ -3,6 +3,7 @@
 import functools
 import math
 import os
+import tempfile
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -15,6 +16,8 @@ from mcq_robust.core.text import one_line, shortened
 ENCODING = "o200k_base"
 ESTIMATE = "utf8-bytes/4"
 _PATIENCE = 5.0
+_CACHE_FILE = "fb374d419588a4632f3f557e76b4b70aebbca790"
+"""tiktoken's name for that vocabulary."""
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,12 @@ class TokenCounter:
 
 def estimate_tokens(text: str) -> int:
     return math.ceil(len(text.encode()) / 4)
+
+
+def _is_cached() -> bool:
+    usual = os.environ.get("DATA_GYM_CACHE_DIR", os.path.join(tempfile.gettempdir(), "data-gym-cache"))
+    folder = os.environ.get("TIKTOKEN_CACHE_DIR", usual)
+    return bool(folder) and os.path.isfile(os.path.join(folder, _CACHE_FILE))
 
 
 @functools.cache
@@ -49,7 +58,7 @@ def token_counter(unit: str | None = None) -> TokenCounter:
     # tiktoken downloads with no time-out, so it runs in a thread that can be left behind.
     thread = threading.Thread(target=load, daemon=True)
     thread.start()
-    thread.join(_PATIENCE)
+    thread.join(None if _is_cached() else _PATIENCE)
     if loaded:
         return TokenCounter(ENCODING, lambda text: len(loaded[0].encode_ordinary(text)))
     log.warning(

@@ -12,12 +12,13 @@ import msgspec
 from mcq_robust.core.calls import Reply, Request
 from mcq_robust.core.design import Responder
 from mcq_robust.core.types import Stop
-from mcq_robust.models import http
+from mcq_robust.models import http, secrets
 from mcq_robust.models.base import (
     DEFAULT_MAX_TOKENS,
     REMOTE,
     Access,
     BatchModel,
+    BatchResults,
     Halt,
     Job,
     Provider,
@@ -33,6 +34,7 @@ _STOPS: dict[str, Stop] = {
     "model_context_window_exceeded": "truncated",
     "pause_turn": "truncated",
     "refusal": "refused",
+    **dict.fromkeys(("", "end_turn", "stop_sequence", "tool_use"), "finished"),
 }
 _CLOCK_SKEW = 900
 
@@ -40,16 +42,22 @@ _CLOCK_SKEW = 900
 class AnthropicModel(BatchModel):
     def __init__(self, responder: Responder, access: Access) -> None:
         self._responder, key = responder, access.key
-        self._client = anthropic.AsyncAnthropic(
-            api_key=key or NO_KEY,
+        # The SDK would send the environment's own headers to any URL, and they often hold a key.
+        masked = {} if key else dict.fromkeys(_custom_header_names(), NO_KEY)
+        self._client = self._connect(
+            key,
             base_url=responder.endpoint,
             max_retries=0,
-            # The SDK would send these to any URL, and they often hold a key.
-            default_headers=None if key else dict.fromkeys(_custom_header_names(), NO_KEY),
+            default_headers=masked | secrets.headers_of(responder.spec),
             # With a time-out of our own, the SDK also allows output limits above 21,333 without streaming.
             timeout=httpx2.Timeout(responder.spec.timeout + 1e-3, connect=http.CONNECT_TIMEOUT),
-            http_client=anthropic.DefaultAsyncHttpxClient(follow_redirects=False),
+            http_client=httpx2.AsyncClient(
+                limits=httpx2.Limits(max_connections=None), **http.client_settings(responder)
+            ),
         )
+
+    def _connect(self, key: str | None, **settings: Any) -> anthropic.AsyncAnthropic:
+        return anthropic.AsyncAnthropic(api_key=key or NO_KEY, **settings)
 
     async def close(self) -> None:
         await self._client.close()
@@ -93,6 +101,10 @@ class AnthropicModel(BatchModel):
             raise http.transport_fault(error.__cause__ or error, self._responder) from None
         except (ValueError, TypeError, AttributeError) as error:
             raise Retry(f"the SDK could not read the reply ({type(error).__name__})") from None
+        except (Retry, Halt):
+            raise
+        except Exception as error:
+            raise http.sdk_fault(error) from None
 
     async def submit(self, token: str, requests: Mapping[str, Request]) -> str:
         entries: list[Any] = []
@@ -116,7 +128,7 @@ class AnthropicModel(BatchModel):
                     found.append(batch.id)
         return found[::-1]
 
-    async def collect(self, remote: str) -> dict[str, Reply | None] | None:
+    async def collect(self, remote: str) -> BatchResults | None:
         with self._transport_faults():
             batch = await self._client.messages.batches.retrieve(remote)
             if batch.processing_status != "ended":
@@ -145,8 +157,10 @@ def _error_reply(error: anthropic.APIStatusError) -> Reply:
 def _read_result(result: Any) -> Reply:
     if field(result, "type") == "succeeded":
         return _read(field(result, "message"))
-    is_final = field(result, "error", "error", "type") == "invalid_request_error"
-    return http.error_reply(400 if is_final else 500, field(result, "error"))
+    statuses = {"invalid_request_error": 400, "billing_error": 402, "permission_error": 403, "not_found_error": 404}
+    return http.error_reply(
+        statuses.get(text_of(field(result, "error", "error", "type")), 500), field(result, "error") or result
+    )
 
 
 def _read(body: Any) -> Reply:
@@ -161,11 +175,14 @@ def _read(body: Any) -> Reply:
     inputs = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
     return Reply(
         text=joined("text"),
-        stop=_STOPS.get(reason, "finished"),
+        stop=_STOPS.get(reason, "error"),
         detail="" if reason in ("end_turn", "stop_sequence") else f"{reason}: {category}".removesuffix(": "),
         reasoning=joined("thinking"),
         input_tokens=http.tokens(*(field(body, "usage", name) for name in inputs)),
         output_tokens=http.tokens(field(body, "usage", "output_tokens")),
+        cache_read_tokens=http.tokens(field(body, "usage", "cache_read_input_tokens")) or 0,
+        cache_write_tokens=http.tokens(field(body, "usage", "cache_creation_input_tokens")) or 0,
+        long_cache_write_tokens=http.tokens(field(body, "usage", "cache_creation", "ephemeral_1h_input_tokens")) or 0,
         served=text_of(field(body, "model")),
     )
 
@@ -173,8 +190,9 @@ def _read(body: Any) -> Reply:
 PROVIDER = Provider(
     AnthropicModel,
     REMOTE,
-    vendor=Vendor("https://api.anthropic.com", "ANTHROPIC_BASE_URL", ("ANTHROPIC_API_KEY",)),
+    vendor=Vendor(lambda: "https://api.anthropic.com", "ANTHROPIC_BASE_URL", ("ANTHROPIC_API_KEY",)),
     concurrency=8,
     question_fields=("messages",),
     system_fields=("system",),
+    has_batches=True,
 )

@@ -1,5 +1,6 @@
 """What the runner expects of a model, and what a provider declares."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
@@ -23,8 +24,12 @@ class Retry(Exception):
         message: str,
         kind: Literal["server", "broken", "connection", "timeout", "rate"] = "broken",
         wait: float | None = None,
+        *,
+        is_outage: bool = False,
     ) -> None:
+        """`is_outage` is for a fault that no prompt could have caused."""
         super().__init__(message)
+        self.is_outage = is_outage or kind == "connection"
         self.kind = kind
         self.wait = wait
         self.may_be_billed = kind in ("broken", "timeout")
@@ -36,6 +41,17 @@ class Halt(Exception):
 
 class NotFound(Halt):
     """The server has no such model, path or job."""
+
+
+class BatchFailed(Exception):
+    """A whole job ended with no results, for the reason given."""
+
+    def __init__(self, reason: str) -> None:
+        super().__init__(reason)
+        self.is_queue_full = bool(re.search("token_limit_exceeded|enqueued|RESOURCE_EXHAUSTED", reason, re.IGNORECASE))
+
+
+BatchResults = dict[str, Reply | Retry | Halt]
 
 
 class Model:
@@ -70,8 +86,8 @@ class BatchModel(Model):
         """The provider's jobs that could be this one, whose submission was never confirmed."""
         raise NotImplementedError
 
-    async def collect(self, remote: str) -> dict[str, Reply | None] | None:
-        """The job's results by call, with None for a passing fault; or None while it runs."""
+    async def collect(self, remote: str) -> BatchResults | None:
+        """The job's results by call, or None while it runs. Raises BatchFailed."""
         raise NotImplementedError
 
 
@@ -87,11 +103,18 @@ class Access:
 
 @dataclass(frozen=True)
 class Vendor:
-    url: str
+    url: Callable[[], str]
+    """Its own endpoint, which may depend on a region in the environment. Empty where each customer has one."""
     url_variable: str
     key_variables: tuple[str, ...]
     added_path: str = "/v1"
     """What the client adds to the base URL by itself, and users paste all the same."""
+    completed: Callable[[str, str], str] = lambda url, model_id: url
+    """Turns the address that its users know into the endpoint of one model."""
+    needs_key: bool = True
+    """If not, its SDK finds the cloud's own credentials."""
+    price_list: str = ""
+    """Its id in genai-prices, where that is not the provider's prefix."""
 
 
 LIMITS = ("concurrency", "rpm", "tpm", "price")
@@ -105,6 +128,8 @@ REMOTE = (
     "reasoning_effort",
     "timeout",
     "check_usage",
+    "outage_wait",
+    "headers",
 )
 
 
@@ -135,7 +160,10 @@ class Provider:
     question_fields: tuple[str, ...] = ()
     system_fields: tuple[str, ...] = ()
     """With the one above: the fields of --extra-body that would replace the question, and the system prompt."""
+    has_batches: bool = False
     batches_extra_body: bool = True
+    output_limit: Callable[[Responder], int | None] = lambda responder: responder.spec.max_tokens or DEFAULT_MAX_TOKENS
+    """None where the server is sent none."""
 
 
 def answer_schema(request: Request, *, bounded: bool = True) -> dict[str, object]:

@@ -96,4 +96,6 @@ def _local_path(reference: str) -> tuple[str, str]:
     return file, colon + name
 
 
-PROVIDER = Provider(FunctionModel, (*LIMITS, "answer_format"), _identify, local_path=_local_path, threads="each")
+PROVIDER = Provider(
+    FunctionModel, (*LIMITS, "answer_format", "timeout"), _identify, local_path=_local_path, threads="each"
+)

@@ -12,12 +12,14 @@ from google.genai import errors, types
 from mcq_robust.core.calls import Reply, Request
 from mcq_robust.core.design import Responder
 from mcq_robust.core.types import Stop
-from mcq_robust.models import http
+from mcq_robust.models import http, secrets
 from mcq_robust.models.base import (
     DEFAULT_MAX_TOKENS,
     REMOTE,
     Access,
+    BatchFailed,
     BatchModel,
+    BatchResults,
     Halt,
     Job,
     Provider,
@@ -29,7 +31,7 @@ from mcq_robust.models.endpoints import NO_KEY
 from mcq_robust.models.http import field, text_of
 
 _BLOCKED = "SAFETY RECITATION LANGUAGE BLOCKLIST PROHIBITED_CONTENT SPII ESCALATION MODEL_ARMOR"
-_STOPS: dict[str, Stop] = {"MAX_TOKENS": "truncated", "CONTINUATION": "truncated"}
+_STOPS: dict[str, Stop] = {"": "finished", "STOP": "finished", "MAX_TOKENS": "truncated", "CONTINUATION": "truncated"}
 _STOPS |= dict.fromkeys(_BLOCKED.split(), "refused")
 _ENDED = ("SUCCEEDED", "FAILED", "CANCELLED", "EXPIRED")
 _INVALID_ARGUMENT = 3
@@ -43,14 +45,19 @@ class GoogleModel(BatchModel):
         # An unknown finish reason is kept in the reply; the SDK need not warn of it too.
         warnings.filterwarnings("ignore", message=".* is not a valid ", module="google.genai")
         # A client of our own keeps the SDK off aiohttp, and off redirects.
-        self._http = httpx2.AsyncClient(follow_redirects=False, limits=httpx2.Limits(max_connections=None))
+        self._http = httpx2.AsyncClient(limits=httpx2.Limits(max_connections=None), **http.client_settings(responder))
         self._http.event_hooks["request"].append(self._limit_connecting)
         options = types.HttpOptions(
             base_url=responder.endpoint,
             timeout=max(1, round(responder.spec.timeout * 1000)),
             httpx_async_client=self._http,
+            client_args={"trust_env": False},  # its other client is never used, and must not fail on a proxy
+            headers=secrets.headers_of(responder.spec),
         )
-        self._client = genai.Client(vertexai=False, api_key=access.key or NO_KEY, http_options=options)
+        self._client = self._connect(access.key, options)
+
+    def _connect(self, key: str | None, options: types.HttpOptions) -> genai.Client:
+        return genai.Client(vertexai=False, api_key=key or NO_KEY, http_options=options)
 
     @staticmethod
     async def _limit_connecting(request: httpx2.Request) -> None:
@@ -101,6 +108,10 @@ class GoogleModel(BatchModel):
             raise http.transport_fault(error, self._responder) from None
         except (ValueError, TypeError, AttributeError, KeyError) as error:
             raise Retry(f"the SDK could not read the reply ({type(error).__name__})") from None
+        except (Retry, Halt):
+            raise
+        except Exception as error:
+            raise http.sdk_fault(error) from None
 
     async def submit(self, token: str, requests: Mapping[str, Request]) -> str:
         inlined = [
@@ -122,12 +133,14 @@ class GoogleModel(BatchModel):
                     return [batch.name]
         return []
 
-    async def collect(self, remote: str) -> dict[str, Reply | None] | None:
+    async def collect(self, remote: str) -> BatchResults | None:
         with self._transport_faults():
             job = await self._client.aio.batches.get(name=remote)
         if not job.state or not job.state.name.endswith(_ENDED):
             return None
         results = (job.dest and job.dest.inlined_responses) or []
+        if not results and job.error and job.error.message:
+            raise BatchFailed(job.error.message)
         return {text_of(field(result.metadata, "key")): http.batch_entry(_read_result, result) for result in results}
 
 
@@ -159,10 +172,11 @@ def _read(response: types.GenerateContentResponse) -> Reply:
     usage = body.get("usage_metadata", {})
     return Reply(
         text="".join(text_of(part.get("text")) for part in parts if not part.get("thought")),
-        stop="refused" if blocked else _STOPS.get(reason, "finished"),
+        stop="refused" if blocked else _STOPS.get(reason, "error"),
         detail=blocked or ("" if reason == "STOP" else reason),
         reasoning="".join(text_of(part.get("text")) for part in parts if part.get("thought")),
-        input_tokens=http.tokens(usage.get("prompt_token_count")),
+        input_tokens=http.tokens(usage.get("prompt_token_count"), usage.get("tool_use_prompt_token_count")),
+        cache_read_tokens=http.tokens(usage.get("cached_content_token_count")) or 0,
         output_tokens=http.tokens(
             usage.get("candidates_token_count"), usage.get("thoughts_token_count"), 0 if usage else None
         ),
@@ -174,10 +188,13 @@ PROVIDER = Provider(
     GoogleModel,
     REMOTE,
     vendor=Vendor(
-        "https://generativelanguage.googleapis.com", "GOOGLE_GEMINI_BASE_URL", ("GOOGLE_API_KEY", "GEMINI_API_KEY")
+        lambda: "https://generativelanguage.googleapis.com",
+        "GOOGLE_GEMINI_BASE_URL",
+        ("GOOGLE_API_KEY", "GEMINI_API_KEY"),
     ),
     concurrency=8,
     question_fields=("contents",),
     system_fields=("systemInstruction", "system_instruction"),
+    has_batches=True,
     batches_extra_body=False,
 )

@@ -11,16 +11,22 @@ from typing import Any
 from mcq_robust.core.calls import Reply
 from mcq_robust.core.design import Responder
 from mcq_robust.core.text import one_line, shortened
+from mcq_robust.models import endpoints
 from mcq_robust.models.base import Halt, NotFound, Retry
 
 CONNECT_TIMEOUT = 5.0
 
 _QUOTA = re.compile(
-    r"insufficient_quota|billing_not_active|billing_hard_limit|spend_limit_reached|credit balance is too low"
+    r"insufficient_quota|billing_not_active|billing_hard_limit|spend_limit_(reached|exceeded)"
+    r"|credit balance is too low|credit_balance_exhausted"
     r"""|API usage limits|PerDay|limit: 0\b(?!\.\d)|quotaValue["']: ["']?0["',}]"""
 )
 _BAD_KEY = re.compile(r"API_KEY_INVALID|API key (not valid|expired)|invalid_api_key|FAILED_PRECONDITION")
-_BAD_MODEL = re.compile(r"model_not_found|invalid model|unknown model", re.IGNORECASE)
+_BAD_MODEL = re.compile(r"model[ _]not[ _]found|invalid model|unknown model", re.IGNORECASE)
+_REFUSED = re.compile(
+    r"content_filter|content_policy|invalid_prompt|flagged_input|was flagged|requires moderation"
+    r"""|code["']: ["']?40005\b"""
+)
 _TOO_LONG = re.compile(
     r"context[ _](length|size|window)|(prompt|input|text) (is )?too long|input token count|maximum (number of tokens"
     r"|model length)",
@@ -66,6 +72,10 @@ def error_reply(status: int, body: Any, headers: Mapping[str, str] | None = None
     whole = body if isinstance(body, str) else json.dumps(body, ensure_ascii=False, default=str)
     said = text_of(field(body, "error", "message") or field(body, "message") or field(body, "error")) or whole
     message = f"HTTP {status}: {shortened(one_line(said), 2000)}"
+    if status in (400, 403) and _REFUSED.search(whole):
+        return Reply(stop="refused", detail=message)
+    if status == 429 and re.search("request too large", whole, re.IGNORECASE) and not _QUOTA.search(whole):
+        return Reply(stop="too_long", detail=message)
     if status == 402 or (status in (400, 403, 429) and _QUOTA.search(whole)):
         raise Halt(f"The quota or the credit is spent ({message}).")
     if status in (401, 403, 407) or (status == 400 and _BAD_KEY.search(whole)):
@@ -76,9 +86,10 @@ def error_reply(status: int, body: Any, headers: Mapping[str, str] | None = None
         raise Halt(f"The server redirects (HTTP {status}), and a key must not follow. Give the final --base-url.")
     if status == 429:
         raise Retry(message, "rate", _wait(headers or {}, whole))
-    if status in (408, 409) or status >= 500 or status < 300:
-        raise Retry(message, "broken" if status < 300 else "server", _wait(headers or {}, whole))
-    if "content_filter" in whole:
+    if status in (408, 409) or status >= 499 or status < 300:
+        wait, is_outage = _wait(headers or {}, whole), status in (502, 503, 529)
+        raise Retry(message, "broken" if status < 300 else "server", wait, is_outage=is_outage)
+    if _REFUSED.search(whole):
         return Reply(stop="refused", detail=message)
     return Reply(stop="too_long" if status == 413 or _TOO_LONG.search(whole) else "error", detail=message)
 
@@ -91,12 +102,12 @@ def embedded_error(body: Any) -> Reply:
     return error_reply(code if isinstance(code, int) and 400 <= code < 600 else 200, body)
 
 
-def batch_entry(read: Callable[..., Reply], *arguments: Any) -> Reply | None:
+def batch_entry(read: Callable[..., Reply], *arguments: Any) -> Reply | Retry | Halt:
     """One request's fault must not lose the rest of a job's results: it is just left to be sent again."""
     try:
         return read(*arguments)
-    except (Retry, Halt):
-        return None
+    except (Retry, Halt) as fault:
+        return fault
 
 
 def _wait(headers: Mapping[str, str], body: str) -> float | None:
@@ -115,12 +126,31 @@ def _wait(headers: Mapping[str, str], body: str) -> float | None:
     return None
 
 
+def cannot_connect(endpoint: str, error: BaseException) -> Retry:
+    cause = re.sub(r"//[^/@ ]*@", "//", str(error))  # a proxy's address can hold its password
+    mend = ". For a private certificate, set SSL_CERT_FILE" if "CERTIFICATE_VERIFY" in cause else ""
+    return Retry(f"cannot connect to {endpoint} ({cause}){mend}", "connection")
+
+
+def client_settings(responder: Responder) -> dict[str, Any]:
+    """For an httpx2 client, which is left no say in proxies and redirects."""
+    proxy, certificates = endpoints.proxy_of(responder.endpoint or ""), endpoints.own_certificates()
+    return {"follow_redirects": False, "trust_env": False, "proxy": proxy, "verify": certificates or True}
+
+
 def transport_fault(error: BaseException, responder: Responder) -> Retry:
     """For the SDKs, which both stand on httpx2."""
     import httpx2
 
-    if isinstance(error, httpx2.ConnectError | httpx2.ConnectTimeout):
-        return Retry(f"cannot connect to {responder.endpoint} ({error})", "connection")
+    if isinstance(error, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError):
+        return cannot_connect(responder.endpoint or "", error)
     if isinstance(error, httpx2.TimeoutException):
         return Retry(f"no reply in {responder.spec.timeout:g} s", "timeout")
     return Retry(f"the connection broke ({type(error).__name__})")
+
+
+def sdk_fault(error: Exception) -> Halt:
+    """What is left once the faults of a call are known: mostly a cloud's credentials, missing or expired."""
+    return Halt(
+        f"The SDK could not make the call ({type(error).__name__}: {one_line(str(error))}). Check its credentials."
+    )

@@ -9,12 +9,14 @@ import msgspec
 from mcq_robust.core.calls import Reply, Request
 from mcq_robust.core.design import Responder
 from mcq_robust.core.types import Stop
-from mcq_robust.models import http
+from mcq_robust.models import endpoints, http, prices, secrets
 from mcq_robust.models.base import (
     DEFAULT_MAX_TOKENS,
     REMOTE,
     Access,
+    BatchFailed,
     BatchModel,
+    BatchResults,
     Halt,
     Job,
     Provider,
@@ -24,32 +26,52 @@ from mcq_robust.models.base import (
 )
 from mcq_robust.models.http import field, text_of
 
-_STOPS: dict[str, Stop] = {"length": "truncated", "content_filter": "refused"}
-_VENDOR = Vendor("https://api.openai.com/v1", "OPENAI_BASE_URL", ("OPENAI_API_KEY",), "/chat/completions")
+_FINISHED = ("", "stop", "eos", "eos_token", "end_turn", "stop_sequence", "tool_calls", "function_call")
+_STOPS: dict[str, Stop] = {"length": "truncated", "model_length": "truncated", "repetition": "truncated"}
+_STOPS |= {"max_tokens": "truncated", "content_filter": "refused", "refusal": "refused"}
 _JSON = {"Content-Type": "application/json"}
+
+
+def _runs_openais_models(responder: Responder) -> bool:
+    endpoint = responder.endpoint or ""
+    return endpoints.is_at(endpoint, ".api.openai.com") or endpoints.is_azure(endpoint) or responder.provider == "azure"
+
+
+def _output_limit(responder: Responder) -> int | None:
+    """Other servers refuse a limit above their context, and set their own."""
+    own = (responder.spec.extra_body.get(name) for name in ("max_completion_tokens", "max_tokens"))
+    usual = DEFAULT_MAX_TOKENS if _runs_openais_models(responder) else None
+    return next((each for each in own if isinstance(each, int) and each > 0), responder.spec.max_tokens or usual)
 
 
 class OpenAIModel(BatchModel):
     def __init__(self, responder: Responder, access: Access) -> None:
-        spec = self._spec = responder.spec
-        self._url = responder.endpoint or ""
-        is_openai = self._url == _VENDOR.url
-        # Other servers refuse a limit above their context, and set their own. Ollama reads only `max_tokens`.
-        limit_field = spec.max_tokens_field or ("max_completion_tokens" if is_openai else "max_tokens")
+        spec, endpoint = responder.spec, responder.endpoint or ""
+        self._spec, (self._url, mark, query) = spec, endpoint.partition("?")
+        self._query, is_azure = mark + query, endpoints.is_azure(endpoint) or responder.provider == "azure"
+        # Ollama reads only `max_tokens`.
+        limit_field = "max_completion_tokens" if _runs_openais_models(responder) else "max_tokens"
+        has_own_limit = not spec.extra_body.keys().isdisjoint(("max_tokens", "max_completion_tokens"))
+        pays_to_cache = responder.price_list == "openai" and not is_azure and prices.charges_for_cache_writes(responder)
         settings = {
             "model": responder.model_id,
-            limit_field: spec.max_tokens or (DEFAULT_MAX_TOKENS if is_openai else None),
+            spec.max_tokens_field or limit_field: spec.max_tokens if has_own_limit else _output_limit(responder),
             "temperature": spec.temperature,
             "top_p": spec.top_p,
             "reasoning_effort": spec.reasoning_effort,
+            "prompt_cache_options": {"mode": "explicit"} if pays_to_cache else None,  # no prompt is sent twice
         }
         self._settings = {name: value for name, value in settings.items() if value is not None}
+        key, headers = access.key, secrets.headers_of(spec)
+        if key and "authorization" not in map(str.lower, headers):
+            is_azure_key = is_azure and not key.startswith("eyJ")  # that is a token of Microsoft Entra's
+            headers = ({"api-key": key} if is_azure_key else {"Authorization": f"Bearer {key}"}) | headers
         self._session = aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=0),
-            headers={"Authorization": f"Bearer {access.key}"} if access.key else None,
+            connector=aiohttp.TCPConnector(limit=0, ssl=endpoints.own_certificates() or True),
+            headers=headers,
             timeout=aiohttp.ClientTimeout(total=spec.timeout, sock_connect=http.CONNECT_TIMEOUT),
             cookie_jar=aiohttp.DummyCookieJar(),
-            proxy=_proxy(self._url),
+            proxy=endpoints.proxy_of(endpoint),
         )
 
     async def close(self) -> None:
@@ -68,11 +90,12 @@ class OpenAIModel(BatchModel):
         return body | self._spec.extra_body
 
     async def _send(self, method: str, path: str, **options: Any) -> tuple[aiohttp.ClientResponse, bytes]:
+        url = self._url + path + self._query
         try:
-            async with self._session.request(method, self._url + path, allow_redirects=False, **options) as response:
+            async with self._session.request(method, url, allow_redirects=False, **options) as response:
                 return response, await response.read()
-        except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError) as error:
-            raise Retry(f"cannot connect to {self._url} ({error})", "connection") from None
+        except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError, aiohttp.ClientHttpProxyError) as error:
+            raise http.cannot_connect(self._url, error) from None
         except TimeoutError:
             raise Retry(f"no reply in {self._spec.timeout:g} s", "timeout") from None
         except (aiohttp.ClientError, OSError) as error:
@@ -116,32 +139,21 @@ class OpenAIModel(BatchModel):
                 return found
             query["after"] = batches[-1]["id"]
 
-    async def collect(self, remote: str) -> dict[str, Reply | None] | None:
+    async def collect(self, remote: str) -> BatchResults | None:
         batch = await self._fetch_object("GET", f"/batches/{remote}", "status")
         if batch["status"] not in ("completed", "failed", "expired", "cancelled"):
             return None
+        if batch["status"] == "failed" and (errors := http.entries(field(batch, "errors", "data"))):
+            raise BatchFailed(f"{text_of(field(errors, 0, 'code'))}: {text_of(field(errors, 0, 'message'))}")
         results = {}
         for file in filter(None, (batch.get("error_file_id"), batch.get("output_file_id"))):
             for line in map(http.parse_body, (await self._fetch("GET", f"/files/{file}/content")).splitlines()):
                 status = field(line, "response", "status_code")
                 reply = http.batch_entry(
-                    _read, status if isinstance(status, int) else 500, field(line, "response", "body")
+                    _read, status if isinstance(status, int) else 500, field(line, "response", "body") or line
                 )
                 results[text_of(field(line, "custom_id"))] = reply
         return results
-
-
-def _proxy(url: str) -> str | None:
-    """The environment's proxy, looked up once.
-
-    aiohttp's `trust_env` does so for every request, and sends .netrc too.
-    """
-    from urllib.parse import urlsplit
-    from urllib.request import getproxies, proxy_bypass
-
-    parts = urlsplit(url)
-    is_local = parts.hostname in ("localhost", "127.0.0.1", "::1")
-    return None if is_local or proxy_bypass(parts.netloc) else getproxies().get(parts.scheme)
 
 
 def _read(status: int, body: Any, headers: Mapping[str, str] | None = None) -> Reply:
@@ -158,13 +170,40 @@ def _read(status: int, body: Any, headers: Mapping[str, str] | None = None) -> R
     thoughts = (text_of(field(message, name)) for name in ("reasoning", "reasoning_content", "thinking_content"))
     return Reply(
         text=text_of(content) or "".join(parts) or refusal,
-        stop="refused" if refusal else _STOPS.get(finish, "finished"),
+        stop="refused" if refusal else _STOPS.get(finish, "finished" if finish.lower() in _FINISHED else "error"),
         detail="" if finish == "stop" else finish,
         reasoning=next(filter(None, thoughts), ""),
-        input_tokens=http.tokens(field(body, "usage", "prompt_tokens")),
-        output_tokens=http.tokens(field(body, "usage", "completion_tokens")),
         served=text_of(field(body, "model")),
+        **_usage(field(body, "usage")),
     )
 
 
-PROVIDER = Provider(OpenAIModel, REMOTE, vendor=_VENDOR, concurrency=8, question_fields=("messages", "prompt", "input"))
+def _usage(usage: Any) -> dict[str, Any]:
+    """Some servers count thinking outside `completion_tokens`. It then shows in the total, or is too large to fit."""
+    inputs, outputs, total = (http.tokens(field(usage, f"{part}_tokens")) for part in ("prompt", "completion", "total"))
+    thinking = http.tokens(
+        field(usage, "completion_tokens_details", "reasoning_tokens") or field(usage, "reasoning_tokens")
+    )
+    if outputs is not None:
+        outputs = max(
+            outputs + (thinking if thinking and thinking > outputs else 0), total - inputs if total and inputs else 0
+        )
+    cost = field(usage, "cost")
+    return {
+        "input_tokens": inputs,
+        "output_tokens": outputs,
+        "cache_read_tokens": http.tokens(field(usage, "prompt_tokens_details", "cached_tokens")) or 0,
+        "cache_write_tokens": http.tokens(field(usage, "prompt_tokens_details", "cache_write_tokens")) or 0,
+        "cost": float(cost) if isinstance(cost, int | float) and 0 < cost < 1e6 else None,
+    }
+
+
+PROVIDER = Provider(
+    OpenAIModel,
+    REMOTE,
+    vendor=Vendor(lambda: "https://api.openai.com/v1", "OPENAI_BASE_URL", ("OPENAI_API_KEY",), "/chat/completions"),
+    concurrency=8,
+    question_fields=("messages", "prompt", "input"),
+    has_batches=True,
+    output_limit=_output_limit,
+)

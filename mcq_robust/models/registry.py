@@ -10,7 +10,7 @@ from mcq_robust.core.design import Price, Responder, Role
 from mcq_robust.core.errors import InputError
 from mcq_robust.core.experiment import ModelSpec
 from mcq_robust.core.hashing import digest
-from mcq_robust.models import endpoints
+from mcq_robust.models import endpoints, prices, secrets
 from mcq_robust.models.base import GENERATION, Provider
 from mcq_robust.models.baseline import BASELINES
 
@@ -18,6 +18,9 @@ PROVIDERS = {
     "openai": ("openai", "ID"),
     "anthropic": ("anthropic", "ID"),
     "google": ("google", "ID"),
+    "azure": ("azure", "DEPLOYMENT"),
+    "bedrock": ("bedrock", "ID"),
+    "vertex": ("vertex", "ID"),
     "hf": ("huggingface", "NAME"),
     "py": ("function", "FILE.py:FUNCTION"),
     "baseline": ("baseline", "NAME"),
@@ -49,20 +52,39 @@ def resolve(spec: ModelSpec, role: Role = "model", function: Callable[..., Any] 
         endpoints.check_key_variable(spec)
         endpoint = endpoints.endpoint_of(spec, provider.vendor)
     settings = {name: value for name, value in msgspec.to_builtins(spec).items() if name in _SHAPING}
+    if headers := {name: value for name, value in secrets.split(spec)[0].headers.items() if value != secrets.HIDDEN}:
+        settings["headers"] = headers
+    # A user's function may call a paid service, so its price is unknown.
+    price_list, price = None, Price(0.0, 0.0) if provider.is_free else None
+    if provider.vendor and endpoint:
+        prefix, _, model_id = spec.name.partition("/")
+        price_list, price = prices.listed(model_id, endpoint, provider.vendor.price_list or prefix) or (None, None)
     return Responder(
         label=spec.label or spec.name,
         spec=spec,
         fingerprint=digest(provider.identify(spec, function), endpoint, settings),
         endpoint=endpoint,
         vendor=bool(endpoint and endpoints.sends_a_bill(endpoint)),
-        price=Price(*spec.price) if spec.price else _listed_price(spec, provider),
+        price=Price(*spec.price) if spec.price else price,
+        price_list=None if spec.price else price_list,
         role=role,
     )
 
 
+def is_at_its_vendor(responder: Responder) -> bool:
+    vendor = provider_of(responder.spec.name).vendor
+    return vendor is None or responder.endpoint == vendor.url()
+
+
 def key_of(responder: Responder) -> str | None:
     vendor = provider_of(responder.spec.name).vendor
-    return endpoints.key_of(responder, vendor) if vendor else None
+    if not vendor:
+        return None
+    # What is wrong with the way there is said before a run folder is made.
+    secrets.headers_of(responder.spec)
+    endpoints.proxy_of(responder.endpoint or "")
+    endpoints.own_certificates()
+    return endpoints.key_of(responder, vendor)
 
 
 def _check_settings(spec: ModelSpec, provider: Provider) -> None:
@@ -75,17 +97,3 @@ def _check_settings(spec: ModelSpec, provider: Provider) -> None:
             f"{spec.name}: `{replaced[0]}` in --extra-body would replace the question. Remove it, and use --system, "
             "--shots or --prompt."
         )
-
-
-def _listed_price(spec: ModelSpec, provider: Provider) -> Price | None:
-    """List prices with no discount for caching. A user's function may call a paid service, so its price is unknown."""
-    if not provider.vendor:
-        return Price(0.0, 0.0) if provider.is_free else None
-    from genai_prices import Usage, calc_price
-
-    prefix, _, model_id = spec.name.partition("/")
-    try:
-        price = calc_price(Usage(input_tokens=1000, output_tokens=1000), model_id, provider_id=prefix)
-    except LookupError:
-        return None
-    return Price(float(price.input_price * 1000), float(price.output_price * 1000)) if price.total_price else None

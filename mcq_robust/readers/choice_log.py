@@ -1,14 +1,16 @@
 """Results from another harness: one row a trial, with `model, item, n, gold, chosen`."""
 
+import functools
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from mcq_robust.core.condition import Condition
 from mcq_robust.core.errors import InputError
 from mcq_robust.core.experiment import MOST_OPTIONS
-from mcq_robust.core.text import shortened
+from mcq_robust.core.text import normalized, shortened
 from mcq_robust.core.types import STATUSES
 from mcq_robust.readers.columns import Columns
 from mcq_robust.readers.numbers import counting_base, letter_number, whole_number
@@ -33,12 +35,12 @@ _FIELDS = {
 CONDITION_COLUMNS = ("dataset", *Condition.__struct_fields__[1:], "solver")
 """Optional, so that the trials.csv of a run keeps its cells apart."""
 
+_SHARED = ("model", "n", "gold", "chosen", "status", *CONDITION_COLUMNS)
 _REPEAT = re.compile("seed|epoch|trial|repeat|perm|shuffle|order", re.IGNORECASE)
 _BLANKS = {"", "na", "n/a", "nan", "none", "null", "<na>", "-"}
 
 
-@dataclass(frozen=True, slots=True)
-class LoggedTrial:
+class LoggedTrial(NamedTuple):
     model: str
     item: str
     n: int
@@ -52,7 +54,8 @@ class LoggedTrial:
 
 @dataclass(frozen=True)
 class ChoiceLog:
-    trials: list[LoggedTrial]
+    trials: Iterable[LoggedTrial]
+    """To be read once."""
     single_option: int
     out_of_range: int
     notes: Sequence[str] = ()
@@ -64,62 +67,109 @@ def log_columns(overrides: Mapping[str, str]) -> Columns:
     return Columns({**_FIELDS, **dict.fromkeys(CONDITION_COLUMNS, "")}, [("n", "gold", "chosen")], overrides)
 
 
+@dataclass
+class _Rows:
+    """A log by columns. What a row shares with many others is read once, from the first that has it."""
+
+    distinct: list[Row] = field(default_factory=list)
+    like: list[int] = field(default_factory=list)
+    items: list[str] = field(default_factory=list)
+    orders: list[str] = field(default_factory=list)
+    others: dict[str, list[str]] = field(default_factory=dict)
+    """The unknown columns, if no known one names the model."""
+
+
+def _by_columns(source: Iterable[Row]) -> _Rows:
+    rows, places = _Rows(), dict[tuple[object, ...], int]()
+    shared = functools.lru_cache(maxsize=200_000)(normalized)
+    present = functools.lru_cache(maxsize=64)(lambda names: tuple(name for name in _SHARED if name in names))
+
+    def text(row: Row, name: str) -> str:
+        return shared(value) if type(value := row.values.get(name, "")) is str else row.text(name)
+
+    for row in source:
+        values, names = row.values, present(tuple(row.values))
+        if not rows.like and "model" not in values:
+            rows.others = {name: [] for name in values if name not in _FIELDS and name not in CONDITION_COLUMNS}
+        try:
+            like = places.setdefault((names, *map(values.get, names)), len(rows.distinct))
+        except TypeError:  # a list or an object, which reading it will name
+            like = len(rows.distinct)
+        if like == len(rows.distinct):
+            rows.distinct.append(replace(row, values={name: values[name] for name in names}))
+        rows.like.append(like)
+        rows.items.append(text(row, "item"))
+        rows.orders.append(text(row, "order"))
+        for name, column in rows.others.items():
+            column.append(shared(str(values.get(name))[:200]))
+    return rows
+
+
 def read_choice_log(source: Iterable[Row], base: int | None) -> ChoiceLog:
-    rows = [(row, _option_count(row)) for row in source]
-    usable = [(row, n) for row, n in rows if n > 1]
+    rows = _by_columns(source)
+    usable = {like: (row, n) for like, row in enumerate(rows.distinct) if (n := _option_count(row)) > 1}
     if not usable:
         raise InputError("The log has no trial with two or more options.")
-    _check_columns(usable)
-    if base is None:
-        base = _base(usable)
-    trials, out_of_range = [], 0
-    for number, (row, n) in enumerate(usable):
-        gold, answer = _position(row.required("gold"), base), row.text("chosen")
-        if gold is None or not 1 <= gold <= n:
-            raise InputError(
-                f"{row.place}: gold is {shortened(row.text('gold'), 30)!r}, which is none of its {n} options."
-            )
-        chosen = _position(answer, base)
-        is_valid = chosen is not None and 1 <= chosen <= n
-        out_of_range += chosen is not None and not is_valid
-        status = row.text("status").lower()
-        if status not in STATUSES or status == "answered":
-            status = "answered" if is_valid else "empty" if answer.lower() in _BLANKS else "unparsed"
-        model = row.required("model") if "model" in row.values else "model"
-        condition = tuple(row.text(name) if name in row.values else "" for name in CONDITION_COLUMNS)
-        order = row.text("order")
-        position = chosen if chosen and status == "answered" else 0
-        trials.append(
-            LoggedTrial(model, row.text("item") or f"#{number + 1}", n, gold, position, status, condition, order)
+    counts = Counter(rows.like)
+    if (kept := sum(counts[like] for like in usable)) > 2:
+        _check_gold(list(usable.values()))
+    _check_for_models(rows)
+    base = _base(list(usable.values())) if base is None else base
+    read = {like: _trial(row, n, base) for like, (row, n) in usable.items()}
+    trials = (
+        LoggedTrial(
+            trial.model, item or f"#{number}", trial.n, trial.gold, trial.chosen, trial.status, trial.condition, order
         )
-    return ChoiceLog(trials, len(rows) - len(usable), out_of_range)
+        for number, (like, item, order) in enumerate(zip(rows.like, rows.items, rows.orders, strict=True), 1)
+        if like in read and (trial := read[like][0])
+    )
+    return ChoiceLog(trials, len(rows.like) - kept, sum(counts[like] for like in read if read[like][1]))
 
 
-def _check_columns(rows: Sequence[tuple[Row, int]]) -> None:
-    """Two mistakes would read without an error: a flag taken for the gold, and two models taken for one."""
+def _condition(row: Row) -> tuple[str, ...]:
+    return tuple(row.text(name) if name in row.values else "" for name in CONDITION_COLUMNS)
+
+
+def _trial(row: Row, n: int, base: int) -> tuple[LoggedTrial, bool]:
+    """With no item; and whether its choice lay outside the options."""
+    gold, answer = _position(row.required("gold"), base), row.text("chosen")
+    if gold is None or not 1 <= gold <= n:
+        raise InputError(f"{row.place}: gold is {shortened(row.text('gold'), 30)!r}, which is none of its {n} options.")
+    chosen = _position(answer, base)
+    is_valid = chosen is not None and 1 <= chosen <= n
+    status = row.text("status").lower()
+    if status not in STATUSES or status == "answered":
+        status = "answered" if is_valid else "empty" if answer.lower() in _BLANKS else "unparsed"
+    model = row.required("model") if "model" in row.values else "model"
+    position = chosen if chosen and status == "answered" else 0
+    return LoggedTrial(model, "", n, gold, position, status, _condition(row)), chosen is not None and not is_valid
+
+
+def _check_gold(rows: Sequence[tuple[Row, int]]) -> None:
+    """A flag that is taken for the gold would read without an error."""
     first = rows[0][0]
     golds = {row.text("gold").lower() for row, _ in rows}
     beyond = any((_position(row.text("chosen"), 0) or 0) > 2 for row, n in rows if n > 2)
-    if beyond and len(rows) > 2 and (golds == {"0", "1"} or golds == {"0.0", "1.0"}):
+    if beyond and (golds == {"0", "1"} or golds == {"0.0", "1.0"}):
         raise InputError(
             f"{first.file}: the column read as `gold` holds only 0 and 1, so it may say whether a trial was right. "
             "Name "
             "the column of the right option's position with --column gold=NAME."
         )
-    if "model" in first.values:
+
+
+def _check_for_models(rows: _Rows) -> None:
+    """So would two models that are taken for one."""
+    if not rows.others:
         return
-    trials = [(row.text("item"), n, *map(row.text, CONDITION_COLUMNS)) for row, n in rows]
-    for name in (name for name in first.values if name not in _FIELDS and name not in CONDITION_COLUMNS):
-        values = [str(row.values.get(name)) for row, _ in rows]
+    first, cells = rows.distinct[0], [(_option_count(row), _condition(row)) for row in rows.distinct]
+    trials = [(item, cells[like]) for item, like in zip(rows.items, rows.like, strict=True)]
+    for name, values in rows.others.items():
         counts = Counter(values)
         is_a_name = all(re.search(r"[^\W\d_]", value) for value in counts) and not _REPEAT.search(name)
         splits = len(set(trials)) < len(trials) == len(set(zip(trials, values, strict=True)))
         is_crossed = len(counts) > 1 and min(counts.values()) > len(set(trials)) / 2
-        if (
-            is_a_name
-            and is_crossed
-            and (splits or ("item" not in first.values and re.search("model|llm", name.lower())))
-        ):
+        if is_a_name and is_crossed and (splits or (not rows.items[0] and re.search("model|llm", name.lower()))):
             raise InputError(
                 f"{first.file}: there is no `model` column, and the same items repeat for each value of {name!r}. If "
                 "that "

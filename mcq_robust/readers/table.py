@@ -105,7 +105,8 @@ def _checked(rows: Iterable[Row], path: str, columns: Columns, limited: bool) ->
         if limited and count > MOST_ROWS:
             raise InputError(f"{path} has more than {MOST_ROWS:,} rows, which is the limit. Split it.")
         for field, value in row.values.items():
-            check_field(row, field, value)
+            if type(value) is not str or len(value) > MOST_FIELD:
+                check_field(row, field, value)
         yield row
     if not count:
         raise InputError(f"{path} holds no rows. {columns.expectation}")
@@ -300,7 +301,12 @@ def _table_rows(file: str, unit: str, lines: Lines, columns: Columns, delimiter:
     else:
         number, cells = max(sample, key=lambda line: sum(map(bool, line[1])))
         raise columns.mismatch(f"{file}, {unit} {number}", cells)
+    header, is_plain_table = list(header), len(names) > 1 and all(names)
     for number, cells in itertools.chain(body, filled):
+        is_whole = is_plain_table and len(cells) == len(names) and cells[0] and cells != header
+        if is_whole and not _TOTAL.fullmatch(cells[0]) and cells[0].strip() and "'" not in "".join(cells):
+            yield Row(file, unit, number, dict(zip(names, cells, strict=True)))  # as nearly all rows are
+            continue
         if len(names) == 1 and delimiter and any(cells[1:]):
             raise InputError(f"{file}, {unit} {number}: the text holds {delimiter!r}. Quote it, or use a .txt file.")
         if delimiter and any(cell.strip() for cell in cells[len(names) :]):
@@ -311,7 +317,7 @@ def _table_rows(file: str, unit: str, lines: Lines, columns: Columns, delimiter:
             )
         if _is_a_total(cells):
             log.warning(f"{file}, {unit} {number}: left out a row of totals.")
-        elif list(cells) != list(header):
+        elif list(cells) != header:
             values = (_ESCAPED_FORMULA.sub("", cell) if cell.startswith("'") else cell for cell in cells)
             pairs = itertools.zip_longest(names, values, fillvalue="")
             yield Row(file, unit, number, {name: value for name, value in pairs if name})

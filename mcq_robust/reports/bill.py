@@ -15,7 +15,7 @@ def bill_lines(forecast: Forecast) -> Iterator[str]:
         label = f"{bill.responder.label}{' (simulated)' * bill.responder.simulated}"
         line = (
             f"{label}: {'at most ' * forecast.is_upper_bound}{counted(round(bill.calls), 'call')}, about "
-            f"{bill.input_tokens:,.0f} input tokens ({forecast.unit})."
+            f"{bill.input_tokens:,.0f} input tokens ({'by its own counts' if bill.tokens_per_byte else forecast.unit})."
         )
         if bill.responder.price is None and bill.calls:
             line += " Its price is unknown: give it with --price IN,OUT."

@@ -1,12 +1,13 @@
 """Tables as CSV and Markdown, and a gate's result as JUnit XML. In each, users' and models' text stays text."""
 
-import csv
-import io
+import codecs
 import json
 import re
 from collections.abc import Sequence
+from typing import Any
 from xml.etree import ElementTree
 
+import numpy as np
 import pandas as pd
 
 from mcq_robust.core.text import one_line, printable
@@ -14,6 +15,7 @@ from mcq_robust.diagnostics.findings import Findings
 from mcq_robust.reports.document import Section, Table
 
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
+_NEEDS_QUOTES = re.compile('[,"\r\n]')
 _NUMBER = re.compile(r"-\d+(\.\d+)?")
 
 
@@ -26,16 +28,27 @@ def _csv_cell(value: object) -> object:
     return "" if value is None or value is pd.NA or value != value else value
 
 
+def _quoted(value: object) -> str:
+    text = str(_csv_cell(value))
+    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
+
+
+def _quoted_column(column: "pd.Series[Any]") -> list[str]:
+    """Each distinct value is worked out once. Python's own objects may be dicts, or 1 beside True."""
+    if column.dtype == object and pd.api.types.infer_dtype(column) not in ("string", "empty"):
+        return list(map(_quoted, column))
+    codes, values = pd.factorize(column)
+    cells: list[str] = np.array([*map(_quoted, values.tolist()), ""], dtype=object)[codes].tolist()
+    return cells
+
+
 def csv_bytes(frame: pd.DataFrame) -> bytes:
     """With a byte-order mark if there is anything beyond ASCII, since Excel needs one to see UTF-8."""
-    writer = csv.writer(buffer := io.StringIO())
-    writer.writerow(map(_csv_cell, frame.columns))
+    parts = [",".join(map(_quoted, frame.columns)).encode() + b"\r\n"]
     for start in range(0, len(frame), 10_000):
-        writer.writerows(
-            map(_csv_cell, row) for row in frame[start : start + 10_000].astype(object).to_numpy().tolist()
-        )
-    text = buffer.getvalue()
-    return text.encode("utf-8" if text.isascii() else "utf-8-sig")
+        columns = [_quoted_column(column) for _, column in frame[start : start + 10_000].items()]
+        parts.append("".join([",".join(row) + "\r\n" for row in zip(*columns, strict=True)]).encode())
+    return b"".join(parts if all(map(bytes.isascii, parts)) else [codecs.BOM_UTF8, *parts])
 
 
 def markdown_text(text: str) -> str:
@@ -60,23 +73,31 @@ def markdown_summary(findings: Findings, sections: Sequence[Section]) -> str:
 
 
 def junit(findings: Findings) -> bytes:
-    """An undecided check is an error, and not a skip, so that CI does not show it as green."""
+    """An undecided check is an error, and not a skip, so that CI does not show it as green.
+
+    GitLab shows a failure's body, and wants a time. That is 0, since a report must not depend on timing.
+    """
     tags = {"fail": "failure", "undecided": "error"}
     counts = {
         f"{tag}s": str(sum(check.decision == decision for check in findings.checks)) for decision, tag in tags.items()
     }
     root = ElementTree.Element("testsuites")
     suite = ElementTree.SubElement(
-        root, "testsuite", {"name": f"mcq-robust {findings.command}", "tests": str(len(findings.checks)), **counts}
+        root,
+        "testsuite",
+        {"name": f"mcq-robust {findings.command}", "tests": str(len(findings.checks)), "time": "0", **counts},
     )
     ElementTree.SubElement(
         ElementTree.SubElement(suite, "properties"), "property", name="signature", value=printable(findings.signature)
     )
     for check in findings.checks:
         group = f"{check.group} (simulated)" if check.group in findings.simulated else check.group
-        case = ElementTree.SubElement(suite, "testcase", classname=printable(group), name=printable(check.name))
+        case = ElementTree.SubElement(
+            suite, "testcase", classname=printable(group), name=printable(check.name), time="0"
+        )
         if check.decision in tags:
-            ElementTree.SubElement(case, tags[check.decision], message=printable(check.message))
+            said = printable(check.message)
+            ElementTree.SubElement(case, tags[check.decision], message=said).text = said
         else:
             ElementTree.SubElement(case, "system-out").text = printable(check.message)
     if findings.notes:

@@ -11,7 +11,8 @@ _SAID = "This run is not finished, so it has decided nothing."
 _UNFINISHED = {
     "junit.xml": (
         '<?xml version="1.0" encoding="utf-8"?>\n<testsuites><testsuite name="mcq-robust" tests="1" errors="1">'
-        f'<testcase classname="run" name="finished"><error message="{_SAID}"/></testcase></testsuite></testsuites>\n'
+        f'<testcase classname="run" name="finished" time="0"><error message="{_SAID}">{_SAID}</error>'
+        "</testcase></testsuite></testsuites>\n"
     ),
     "summary.md": f"UNDECIDED: {_SAID}\n",
     "report.html": f'<!doctype html><meta charset="utf-8"><title>Not finished</title><p>UNDECIDED: {_SAID}</p>\n',

@@ -10,7 +10,8 @@ import msgspec
 
 from mcq_robust.core.calls import Reply, Request
 from mcq_robust.core.errors import log
-from mcq_robust.models.base import BatchModel, Halt, Job, NotFound, Retry
+from mcq_robust.core.text import shortened
+from mcq_robust.models.base import BatchFailed, BatchModel, BatchResults, Halt, Job, NotFound, Retry
 from mcq_robust.runs.budget import Budget
 from mcq_robust.runs.journal import Journal, PromptSize
 from mcq_robust.runs.live import LiveCalls
@@ -34,6 +35,9 @@ class Batcher:
         self.gives_up_lost_jobs = False
         self._last_doubt = 0.0
         self._submissions: Counter[str] = Counter()
+        self._most: int | None = None
+        """The calls that may be queued at once, since the provider's queue was found full."""
+        self._full_since: float | None = None
 
     async def call(self, call: str, request: Request) -> Reply:
         """Never replies: the trial is taken up again once its batch is back."""
@@ -44,7 +48,7 @@ class Batcher:
         raise Unsent
 
     async def flush(self) -> None:
-        requests, self.waiting = list(self.waiting.items()), {}
+        requests, self.waiting = list(self.waiting.items())[: self._most], {}
         count = self._budget.batch_size(
             self._live.responder, [len(request.text.encode()) // 4 for _, request in requests]
         )
@@ -101,18 +105,42 @@ class Batcher:
                 break
             await self._stop.sleep(4 * FIRST_POLL)
         for remote in candidates:
-            results = await self._wait_for(remote)
+            try:
+                results = await self._wait_for(remote)
+            except BatchFailed as failure:
+                await self._give_up(replace(job, remote=remote), failure)
+                return
             if job.remote or not results.keys().isdisjoint(job.calls):
-                ours = {call: reply for call in job.calls if (reply := results.get(call))}
+                ours = {call: reply for call in job.calls if isinstance(reply := results.get(call), Reply)}
+                faults = [each for call in job.calls if isinstance(each := results.get(call), Exception)]
                 for call, reply in ours.items():
                     self._live.store(call, msgspec.structs.replace(reply, batched=True), PromptSize(*job.calls[call]))
                 if missing := len(job.calls) - len(ours):
-                    log.warning(f"Batch {remote}: {missing} of {len(job.calls)} results are missing or failed.")
+                    why = f" The first: {self._live.safe(shortened(str(faults[0]), 300))}" if faults else ""
+                    log.warning(f"Batch {remote}: {missing} of {len(job.calls)} results are missing or failed.{why}")
+                if final := next((fault for fault in faults if isinstance(fault, Halt)), None):
+                    self._live.halt(str(final))
+                self._full_since = None
                 job = replace(job, remote=remote)
                 break
         self._journal.save_job(self._fingerprint, job, is_open=False)
 
-    async def _results(self, remote: str) -> dict[str, Reply | None] | None:
+    async def _give_up(self, job: Job, failure: BatchFailed) -> None:
+        """Sent again as it was, it would fail again. If the queue was full, half as much goes after a wait."""
+        self._journal.save_job(self._fingerprint, job, is_open=False)
+        self._submissions.subtract(list(job.calls))
+        self._progress.calls = max(0, self._progress.calls - len(job.calls))
+        self._full_since = self._full_since or time.monotonic()
+        waited = time.monotonic() - self._full_since
+        if not failure.is_queue_full or (len(job.calls) == 1 and waited > self._live.patience):
+            raise self._live.halt(f"Batch {job.remote} failed: {failure}")
+        self._most = max(1, min(self._most or MOST_REQUESTS, len(job.calls) // 2))
+        log.warning(
+            f"The provider's batch queue is full ({self._live.safe(str(failure))}). Sending {self._most} at a time."
+        )
+        await self._stop.sleep(min(LONGEST_POLL, max(4 * FIRST_POLL, waited)))
+
+    async def _results(self, remote: str) -> BatchResults | None:
         try:
             return await self._model.collect(remote)
         except NotFound:
@@ -123,7 +151,7 @@ class Batcher:
                 "To give it up and send its calls again, add --retry-errors."
             ) from None
 
-    async def _wait_for(self, remote: str) -> dict[str, Reply | None]:
+    async def _wait_for(self, remote: str) -> BatchResults:
         self._progress.activity, delay = f"waiting for batch {remote}", FIRST_POLL
         while (results := await self._live.with_retries(partial(self._results, remote))) is None:
             await self._stop.sleep(delay)

@@ -1,17 +1,26 @@
 """--max-calls and --max-cost. Both count what this command sends, so that the same command goes on from there."""
 
 import asyncio
+import math
 from collections import Counter
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
+from msgspec.structs import replace
+
 from mcq_robust.core.calls import Reply
 from mcq_robust.core.design import Price, Responder
-from mcq_robust.models.base import DEFAULT_MAX_TOKENS, Retry
+from mcq_robust.models.base import Retry
+from mcq_robust.models.prices import cost_of
+from mcq_robust.models.registry import provider_of
 from mcq_robust.runs.state import Progress, StopSignal, Unsent
 
 CAUTIOUS_PRICE = Price(30.0, 150.0)
 """What --max-cost charges a model of unknown price. It is never shown as that model's cost."""
+
+
+NO_LIMIT = 131_072
+"""The longest reply to expect of a server that is sent no limit."""
 
 
 class Budget:
@@ -30,8 +39,9 @@ class Budget:
         Until a reply shows better, a byte is a token.
         """
         ratio, output = self._largest.get(responder.fingerprint, (4.0, 0))
-        output = max(output, responder.spec.max_tokens or DEFAULT_MAX_TOKENS) if at_limit else output
-        return (responder.price or CAUTIOUS_PRICE).of(tokens * ratio, output, batched=batched)
+        output, inputs = max(output, output_limit(responder)) if at_limit else output, math.ceil(tokens * ratio)
+        usage = Reply(input_tokens=inputs, output_tokens=output, cache_write_tokens=inputs, batched=batched)
+        return 0.0 if self._max_cost is None else _charged(responder, usage)
 
     def _fits(self, cost: float) -> bool:
         return self._max_cost is None or self._progress.charged + self._held + cost <= self._max_cost
@@ -93,7 +103,7 @@ class Budget:
         return count
 
     def charge(self, responder: Responder, reply: Reply, tokens: int) -> None:
-        if reply.stop in ("error", "too_long"):
+        if reply.stop in ("error", "too_long") and not reply.output_tokens:
             return
         inputs = reply.input_tokens or tokens
         outputs = (
@@ -103,7 +113,18 @@ class Budget:
         )
         ratio, longest = self._largest.get(responder.fingerprint, (0.0, 0))
         self._largest[responder.fingerprint] = max(ratio, inputs / max(tokens, 1)), max(longest, outputs)
-        cost = (responder.price or CAUTIOUS_PRICE).of(inputs, outputs, batched=reply.batched)
-        self._progress.charged += cost
-        self._progress.cost += cost if responder.price else 0.0
-        self._progress.has_unknown_cost |= responder.price is None
+        usage = replace(reply, input_tokens=inputs, output_tokens=outputs)
+        cost = cost_of(responder, usage)
+        self._progress.charged += _charged(responder, usage)
+        self._progress.cost += cost or 0.0
+        self._progress.has_unknown_cost |= cost is None
+
+
+def _charged(responder: Responder, usage: Reply) -> float:
+    if (cost := cost_of(responder, usage)) is not None:
+        return cost
+    return CAUTIOUS_PRICE.of(usage.input_tokens or 0, usage.output_tokens or 0, batched=usage.batched)
+
+
+def output_limit(responder: Responder) -> int:
+    return provider_of(responder.spec.name).output_limit(responder) or NO_LIMIT

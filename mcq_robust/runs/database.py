@@ -1,9 +1,11 @@
 """The journal's SQLite file: its lock, its format, and its faults in words. Reading never changes it."""
 
+import re
 import sqlite3
 import struct
+import tempfile
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +15,7 @@ from mcq_robust.core.errors import InputError, Stopped
 from mcq_robust.runs.schema import APPLICATION, FORMAT, MIGRATIONS
 
 FILE = "run.sqlite"
+_LOCKING = re.compile("BUSY|LOCK|NOLFS|SHM")
 
 
 class Database:
@@ -20,6 +23,7 @@ class Database:
 
     def __init__(self, folder: Path | None, *, write: bool) -> None:
         """With no folder, the database is empty and lives in memory."""
+        self._folder = folder
         self.name = str(folder / FILE) if folder else FILE
         self.is_writable, self._is_writing = write or folder is None, False
         with self.faults():
@@ -135,6 +139,11 @@ class Database:
 
     def _explained(self, error: Exception) -> Exception:
         code = getattr(error, "sqlite_errorname", "")
+        if self._folder and _LOCKING.search(code) and not _has_locks(self._folder):
+            return InputError(
+                f"{self.name} is on a file system that has no locks, such as some network shares, and the journal "
+                "needs them. Give an --out on a local disk."
+            )
         if code.startswith(("SQLITE_BUSY", "SQLITE_LOCKED")):
             return InputError(f"{self.name} is in use by another process. Wait for it to end, or use another --out.")
         if code.startswith(("SQLITE_FULL", "SQLITE_IOERR")) or "No space" in str(error):
@@ -142,3 +151,16 @@ class Database:
         if isinstance(error, OSError) or code.startswith(("SQLITE_CANTOPEN", "SQLITE_READONLY", "SQLITE_PERM")):
             return InputError(f"{self.name} cannot be opened ({error}). Check the path and its permissions.")
         return self.damaged(error)
+
+
+def _has_locks(folder: Path) -> bool:
+    """No other process can hold a new file, so a lock on one fails only where there are none."""
+    try:
+        with (
+            tempfile.TemporaryDirectory(dir=folder) as scratch,
+            closing(sqlite3.connect(Path(scratch, FILE), 0)) as new,
+        ):
+            new.execute("BEGIN EXCLUSIVE")
+    except (sqlite3.Error, OSError) as error:
+        return not _LOCKING.search(getattr(error, "sqlite_errorname", ""))
+    return True

@@ -1,13 +1,18 @@
 """What a plan would still cost, found by running its solvers against a stand-in that only counts."""
 
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import dataclass, field
+from statistics import fmean
+
+from msgspec.structs import replace
 
 from mcq_robust.core.calls import Reply, Request
 from mcq_robust.core.design import Cell, Responder
 from mcq_robust.core.types import Variant
 from mcq_robust.language.tokens import token_counter
-from mcq_robust.models.base import DEFAULT_MAX_TOKENS
+from mcq_robust.models.prices import cost_of
 from mcq_robust.perturbations.similarity import JUDGE
+from mcq_robust.runs.budget import output_limit
 from mcq_robust.runs.journal import Journal
 from mcq_robust.runs.plan import Plan
 from mcq_robust.runs.retrying import Retried, to_retry
@@ -21,6 +26,7 @@ ASSUMED_OUTPUT = 1000
 """Tokens a call, until the model has replied: a short answer after some thinking."""
 _SAMPLED_TRIALS = 60
 _VOTE_TOKENS = 70
+_COUNTED_WHOLE = 40_000
 
 
 @dataclass
@@ -30,10 +36,17 @@ class Bill:
     output_per_call: float
     calls: float = 0.0
     input_tokens: float = 0.0
+    tokens_per_byte: float | None = None
+    """By the model's own counts, once it has replied."""
+    calls_by_size: Counter[int] = field(default_factory=Counter)
 
     def cost(self, output_per_call: float) -> float | None:
-        price = self.responder.price
-        return price.of(self.input_tokens, self.calls * output_per_call, batched=self.batched) if price else None
+        """Call by call where there is a price list, since its rates can rise with a prompt's length."""
+        if not (price := self.responder.price) or not self.responder.price_list or not self.calls_by_size:
+            return price.of(self.input_tokens, self.calls * output_per_call, batched=self.batched) if price else None
+        usage = Reply(output_tokens=round(output_per_call), batched=self.batched)
+        costs = [cost_of(self.responder, replace(usage, input_tokens=size)) or 0 for size in self.calls_by_size]
+        return self.calls * fmean(costs, list(self.calls_by_size.values()))
 
     @property
     def expected(self) -> float | None:
@@ -41,7 +54,7 @@ class Bill:
 
     @property
     def output_limit(self) -> int:
-        return self.responder.spec.max_tokens or DEFAULT_MAX_TOKENS
+        return output_limit(self.responder)
 
 
 @dataclass(frozen=True)
@@ -61,9 +74,8 @@ def forecast(plan: Plan, journal: Journal, *, batched: bool, with_errors: bool) 
     takes_turns = any(solver_named(cell.solver).takes_turns for cell in design.cells)
     first = design.cells[0]
     sample = counter.sample or plan.materials.planned(first, 0).request(solver_named(first.solver).style).transcript
-    is_upper_bound = bool(
-        design.experiment.gate or design.rewriters or takes_turns or any(cell.rematch for cell in design.cells)
-    )
+    may_end_early = design.experiment.gate or design.experiment.precision or takes_turns
+    is_upper_bound = bool(may_end_early or design.rewriters or any(cell.rematch for cell in design.cells))
     return Forecast(list(counter.bills.values()), counter.tokens.unit, sample, is_upper_bound)
 
 
@@ -79,8 +91,9 @@ class _Counter:
         self.bills: dict[str, Bill] = {}
         for responder in plan.design.responders:
             assumed = min(ASSUMED_OUTPUT, responder.spec.max_tokens or ASSUMED_OUTPUT)
-            output = journal.mean_output(responder.fingerprint) or assumed
-            self.bills.setdefault(responder.fingerprint, Bill(responder, batched and bool(responder.endpoint), output))
+            output, per_byte = journal.usual_usage(responder.fingerprint)
+            bill = Bill(responder, batched and bool(responder.endpoint), output or assumed, tokens_per_byte=per_byte)
+            self.bills.setdefault(responder.fingerprint, bill)
             self._submitted.update(
                 call for job in journal.jobs(responder.fingerprint, is_open=True) for call in job.calls
             )
@@ -92,12 +105,21 @@ class _Counter:
             bill.calls += self._weight
             # Every model is sent the same prompts.
             if (key := hash(text := request.text)) not in self._counts:
-                self._counts[key] = self.tokens.count(text)
-            bill.input_tokens += self._weight * self._counts[key]
+                self._counts[key] = self._count(text)
+            tokens = round(bill.tokens_per_byte * len(text.encode())) if bill.tokens_per_byte else self._counts[key]
+            bill.input_tokens += self._weight * tokens
+            bill.calls_by_size[int(float(f"{tokens:.3g}"))] += round(100 * self._weight)
         if responder.role == "model" and len(request.messages) > self._sample_turns:
             self.sample, self._sample_turns = request.transcript, len(request.messages)
         answer = request.answer_at(1) if request.options else "1"
         return Reply(request.form.filled(is_final=False, answer=answer, thought="I work it out."))
+
+    def _count(self, text: str) -> int:
+        """Of a very long prompt, in proportion to stretches from all over it."""
+        if len(text) <= _COUNTED_WHOLE:
+            return self.tokens.count(text)
+        sample = "".join(text[at : at + _COUNTED_WHOLE // 20] for at in range(0, len(text), len(text) // 20))
+        return round(self.tokens.count(sample) * len(text) / len(sample))
 
     async def count(self) -> None:
         materials = self._plan.materials
@@ -107,7 +129,8 @@ class _Counter:
             left = {number: await self._variant(cell, number) for number in range(cell.trials) if number not in done}
             asked = [number for number, variant in left.items() if not variant or variant.status == "ready"]
             # Trials near the start may be part paid for, so the sample is spread over them all.
-            sample = asked[:: max(1, len(asked) // _SAMPLED_TRIALS)]
+            wanted = _SAMPLED_TRIALS if (cell.condition.length or 0) < _COUNTED_WHOLE / 4 else 3
+            sample = asked[:: max(1, len(asked) // wanted)]
             for number in sample:
                 self._weight = len(asked) / len(sample)
                 await self._solver.solve(cell, materials.planned(cell, number), left[number])

@@ -17,9 +17,11 @@ from mcq_robust.runs.database import Database
 
 _STOPS = get_args(Stop)
 _RECORDS_AT_ONCE = 5000
-_REPLY = (
-    "text, stop, detail, reasoning, input_tokens, output_tokens, served, batched, scores, prompt_words, prompt_bytes"
-)
+_COLUMNS = ("text", "stop", "detail", "reasoning", "input_tokens", "output_tokens", "served", "batched", "scores")
+"""A reply's other fields are kept as JSON, where they are set."""
+_REPLY = ", ".join((*_COLUMNS, "extras", "prompt_words", "prompt_bytes"))
+_UNSET = Reply()
+_EXTRAS = [name for name in Reply.__struct_fields__ if name not in (*_COLUMNS, "call")]
 
 
 class Record(NamedTuple):
@@ -132,17 +134,30 @@ class Journal:
         if fields["stop"] not in _STOPS or not isinstance(fields["text"], str):
             raise self.damaged("a reply cannot be read")
         fields |= {"batched": bool(fields["batched"]), "scores": schema.unpacked_scores(fields["scores"])}
+        if extras := fields.pop("extras"):
+            with self._db.decoding():
+                return replace(msgspec.json.decode(extras, type=Reply), **fields, call=call), size
         return Reply(**fields, call=call), size
 
     def save_reply(self, fingerprint: str, reply: Reply, size: PromptSize) -> None:
-        fields: dict[str, Any] = msgspec.structs.asdict(reply) | {"scores": schema.packed_scores(reply.scores)}
-        key, model = bytes.fromhex(fields.pop("call")), self._model(fingerprint)
+        fields: dict[str, Any] = {name: getattr(reply, name) for name in _COLUMNS}
+        extras = {name: value for name in _EXTRAS if (value := getattr(reply, name)) != getattr(_UNSET, name)}
+        fields |= {"scores": schema.packed_scores(reply.scores), "extras": _json(extras) if extras else None}
+        key, model = bytes.fromhex(reply.call), self._model(fingerprint)
         self._db.insert("replies", key=key, model=model, prompt_words=size.words, prompt_bytes=size.bytes, **fields)
 
-    def mean_output(self, fingerprint: str) -> float | None:
-        query = "SELECT avg(output_tokens) FROM replies JOIN models ON model = id WHERE fingerprint = ?"
-        mean: float | None = self._db.value(query, fingerprint)
-        return mean
+    def usual_usage(self, fingerprint: str) -> tuple[float | None, float | None]:
+        """The mean output of the model's replies, and its input tokens for a byte of prompt."""
+        query = (
+            "SELECT avg(output_tokens), 1.0 * sum(input_tokens) / sum(prompt_bytes) FROM replies "
+            "JOIN models ON model = id WHERE fingerprint = ? AND input_tokens > 0"
+        )
+        output, per_byte = self._db.rows(query, fingerprint)[0]
+        return output, per_byte
+
+    def has_answered(self, fingerprint: str) -> bool:
+        query = "SELECT 1 FROM replies JOIN models ON model = id WHERE fingerprint = ? AND stop NOT IN (?, ?) LIMIT 1"
+        return bool(self._db.value(query, fingerprint, "error", "too_long"))
 
     def has_replies(self, fingerprint: str) -> bool:
         return bool(

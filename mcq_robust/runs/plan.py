@@ -1,7 +1,8 @@
 """From an experiment to its cells. Whatever can be wrong with it is found here, before any call."""
 
+import copy
 import itertools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import msgspec
@@ -45,6 +46,12 @@ class Plan:
     materials: Materials
     operators: dict[str, Operator]
     solvers: dict[str, Solver]
+
+    def cut_to(self, cells: Iterable[Cell]) -> "Plan":
+        """With only these cells, whose numbers of trials may differ."""
+        design, materials = replace(self.design, cells=tuple(cells)), copy.copy(self.materials)
+        materials.design = design
+        return Plan(design, self.snapshots, materials, self.operators, self.solvers)
 
 
 def make_plan(

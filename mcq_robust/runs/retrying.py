@@ -1,5 +1,6 @@
 """What --retry-errors sends again."""
 
+from collections.abc import Collection
 from typing import NamedTuple
 
 from mcq_robust.runs.journal import Journal
@@ -19,6 +20,11 @@ def to_retry(materials: Materials, journal: Journal) -> Retried:
 
     design, stored = materials.design, table_of(materials, journal).calls
     calls = set(stored.call[stored.is_cut]).union(*(journal.errors(each.fingerprint) for each in design.responders))
+    return resting_on(calls, materials, journal)
+
+
+def resting_on(calls: Collection[str], materials: Materials, journal: Journal) -> Retried:
+    design = materials.design
     variants = (
         wanted.key
         for wanted in (rewrites_of(materials) if design.rewriters else ())

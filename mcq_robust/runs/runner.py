@@ -3,6 +3,7 @@
 import asyncio
 import itertools
 from collections.abc import Awaitable, Callable, Iterator, Sequence
+from concurrent.futures import Executor
 from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -19,12 +20,13 @@ from mcq_robust.runs.batch import Batcher
 from mcq_robust.runs.budget import Budget
 from mcq_robust.runs.casting import Functions
 from mcq_robust.runs.journal import Journal, Record
-from mcq_robust.runs.live import LiveCalls
+from mcq_robust.runs.live import LiveCalls, time_limit
 from mcq_robust.runs.plan import Plan
+from mcq_robust.runs.retrying import resting_on
 from mcq_robust.runs.rewrites import Rewrite, rewrite_for, rewrites_of
 from mcq_robust.runs.solving import TrialSolver
 from mcq_robust.runs.state import GaveUp, Progress, StopSignal, Unsent
-from mcq_robust.runs.threads import Workers, run_to_end
+from mcq_robust.runs.threads import ThreadACall, Workers, run_to_end
 
 LOOKAHEAD = 4
 """Under a gate, how many trials of a cell may be open at once. All but one can turn out to be wasted."""
@@ -52,6 +54,10 @@ def check_controls(plan: Plan, controls: Controls) -> None:
     providers = {each.label: provider_of(each.spec.name) for each in plan.design.responders}
     if controls.batch and not any(provider.vendor for provider in providers.values()):
         raise InputError("--batch is for models that a vendor's API serves.")
+    if controls.batch and (
+        lacking := [name for name, each in providers.items() if each.vendor and not each.has_batches]
+    ):
+        raise InputError(f"{lacking[0]}: --batch works with openai/, anthropic/ and google/ only.")
     if controls.batch and plan.design.experiment.gate:
         raise InputError("A gate stops as soon as it can, which a batch cannot. Leave out --batch.")
     for each in plan.design.responders:
@@ -112,6 +118,11 @@ class Runner:
         run_to_end(partial(self._run, keys, afterwards), self._stop)
         with suppress(Stopped):
             self._journal.commit()
+            for reason, calls in filter(None, (live.unanswered() for live in self._live.values())):
+                self._stop.set(reason)
+                self._journal.set_aside(
+                    *resting_on(calls, self._plan.materials, self._journal), self._plan.design.cells
+                )
         return self._stop.reason
 
     async def _run(self, keys: dict[str, str | None], afterwards: Afterwards, here: Workers) -> None:
@@ -148,7 +159,9 @@ class Runner:
             else:
                 threads = {"none": 0, "one": 1, "each": concurrency}[provider.threads]
                 on_this_thread = provider.threads == "each" and concurrency == 1
-                workers = here if on_this_thread else stack.enter_context(Workers(threads))
+                workers: Executor = ThreadACall()
+                if provider.threads != "each" or not time_limit(responder):
+                    workers = here if on_this_thread else stack.enter_context(Workers(threads))
                 function = self._controls.functions.get(responder.spec.name)
                 model = provider.connect(responder, Access(workers, keys.get(fingerprint), function))
             stack.push_async_callback(model.close)
@@ -170,11 +183,14 @@ class Runner:
             self._in_flight.pop(call).set()
 
     async def _until_done(self, queues: Callable[[], Sequence[tuple[Iterator[Work], int]]]) -> None:
-        """One pass for live calls. With batches, a pass for each round of calls that depend on the round before."""
+        """One pass for live calls, and another after an outage. With batches, one for each round of calls."""
         while not self._stop.reason:
             await all_ended(self._work_through(queue) for queue, workers in queues() for _ in range(workers))
             waiting = [batcher for batcher in self._batchers.values() if batcher.waiting]
-            if not waiting:
+            recovered = [live for live in self._live.values() if live.has_recovered]
+            for live in recovered:
+                live.has_recovered = False
+            if not waiting and not recovered:
                 return
             # Under a cap on cost, each model's job must be paid for before the next is sized.
             for group in [[each] for each in waiting] if self._controls.max_cost is not None else [waiting]:
@@ -205,8 +221,7 @@ class Runner:
         finality = {cell.id: self._journal.finality(cell) for cell in design.cells}
         self._progress.total = sum(cell.trials for cell in design.cells)
         self._progress.done = sum(sum(stored.values()) for stored in finality.values())
-        if not self._progress.calls:
-            self._progress.reused = self._progress.done
+        self._progress.reused = self._progress.done - self._progress.made
         return [
             (
                 self._trials([cell for cell in design.cells if cell.model == model.label], finality),
@@ -219,7 +234,7 @@ class Runner:
         """Trial 0 of every cell, then trial 1, and so on: a run that stops early is still balanced."""
         gates = {cell.id: _InOrder(self._watch(cell)) for cell in cells if self._watch and cell.condition.n}
         again = []
-        for number, cell in itertools.product(range(max(cell.trials for cell in cells)), cells):
+        for number, cell in itertools.product(range(max((cell.trials for cell in cells), default=0)), cells):
             gate, is_final = gates.get(cell.id), finality[cell.id].get(number)
             if number >= cell.trials or (gate and gate.is_over):
                 continue
@@ -245,6 +260,7 @@ class Runner:
             record = await self._solver.solve(cell, task, variant)
             self._journal.save_record(cell, record)
             self._progress.done += 1
+            self._progress.made += 1
         except GaveUp:
             self._journal.save_record(cell, record := Record(task.trial, Outcome("failed")))
         finally:

@@ -39,10 +39,11 @@ MIGRATIONS = (
     Migration(
         """
         ALTER TABLE replies ADD COLUMN scores BLOB;
+        ALTER TABLE replies ADD COLUMN extras TEXT;
         CREATE TABLE judgements (key BLOB PRIMARY KEY, value REAL NOT NULL) WITHOUT ROWID;
         """,
         stand_ins=(
-            ("replies", "SELECT *, NULL AS scores FROM main.replies"),
+            ("replies", "SELECT *, NULL AS scores, NULL AS extras FROM main.replies"),
             ("judgements", "SELECT NULL AS key, NULL AS value WHERE 0"),
         ),
     ),

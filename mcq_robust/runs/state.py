@@ -2,7 +2,7 @@
 
 import asyncio
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 
 class Unsent(Exception):
@@ -19,6 +19,8 @@ class Progress:
     done: int = 0
     reused: int = 0
     """Trials that an earlier command had finished."""
+    made: int = 0
+    """Trials that this one has."""
     calls: int = 0
     retries: int = 0
     perhaps_billed: int = 0
@@ -28,6 +30,8 @@ class Progress:
     """What counts against --max-cost, where an unknown price is taken as a high one."""
     has_unknown_cost: bool = False
     activity: str = ""
+    reached: set[str] = field(default_factory=set)
+    """The models whose servers have answered this command, by fingerprint."""
 
 
 class StopSignal:

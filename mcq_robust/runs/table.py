@@ -73,6 +73,7 @@ class CallRow(NamedTuple):
     batched: bool
     served: str
     detail: str
+    cost: float | None
     cell: int = NO_CELL
     trial: int = -1
     item: str = ""
@@ -142,6 +143,7 @@ def _call_row(role: Role, model: str, status: str, reply: Reply, size: PromptSiz
         batched=reply.batched,
         served=reply.served,
         detail=reply.detail,
+        cost=reply.cost,
         **place,
     )
 
@@ -215,11 +217,11 @@ def _rows_of(
         place |= {"chosen": read.chosen, "chosen_label": _label(labels, read.chosen)}
         calls.append(_call_row("model", cell.model, read.status, *stored, **place))
     again = ""
-    if outcome and (step := outcome.rematch) and (stored := journal.reply_and_size(step.call)):
+    if outcome and (asked := outcome.rematch) and (stored := journal.reply_and_size(asked.call)):
         prompts = materials.prompts(cell.prompts[item.lang])
-        read = read_reply(stored[0], dataset, step.options, (), cell.condition.answer_by, prompts)
+        read = read_reply(stored[0], dataset, asked.options, (), cell.condition.answer_by, prompts)
         calls.append(_call_row("model", cell.model, read.status, *stored))
-        again = _rematch_result(trial, final.chosen, step.options, read.chosen)
+        again = _rematch_result(trial, final.chosen, asked.options, read.chosen)
     for stored in filter(None, map(journal.reply_and_size, outcome.screens if outcome else ())):
         status = "unparsed" if named_by(stored[0]) is None else "answered"
         status = status if stored[0].stop == "finished" else stored[0].stop
@@ -283,7 +285,7 @@ def _mark_cut_prompts(table: RunTable) -> None:
     for model in design.models:
         if model.endpoint and model.spec.check_usage:
             mixes = {index: _mix(cell) for index, cell in enumerate(design.cells) if cell.model == model.label}
-            own = calls.loc[calls.cell.isin(list(mixes)), ["cell", "tokens", "words", "bytes"]]
+            own = calls.loc[calls.cell.isin(list(mixes)), ["cell", "trial", "tokens", "words", "bytes"]]
             is_cut[own.index] = cut_short(own.assign(mix=own.cell.map(mixes)))
     calls["is_cut"] = is_cut
     if is_cut.any():

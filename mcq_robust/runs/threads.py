@@ -50,6 +50,15 @@ class Workers(Executor):
                             raise
 
 
+class ThreadACall(Executor):
+    """For a function with a time-out: one that hangs keeps its thread, and holds up no other call."""
+
+    def submit(self, fn: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
+        future = (own := Workers(1)).submit(fn, *args, **kwargs)
+        future.add_done_callback(lambda _: own.shutdown())
+        return future
+
+
 def run_to_end(main: Callable[[Workers], Coroutine[Any, Any, None]], stop: StopSignal) -> None:
     """Ctrl-C gives the calls in flight a few seconds to come back; a second one does not wait."""
     here, errors = Workers(), list[BaseException]()

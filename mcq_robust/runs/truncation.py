@@ -12,25 +12,30 @@ SMALLEST_WINDOW = 200
 LEAST_TOKENS_PER_WORD = 0.75
 PLATEAU = 6
 MUCH_LONGER = 1.5
+_FLAT = 0.1
 
 
 def cut_short(calls: pd.DataFrame) -> NDArray[np.bool_]:
-    """Takes one model's calls: `tokens` as reported, the prompt's `words` and `bytes`, its `cell`, and its `mix`.
+    """Takes one model's calls: `tokens` as reported, `words`, `bytes`, `cell`, `trial` and `mix`.
 
-    Calls of one mix differ only in their options, so their counts must grow with their length.
+    The evidence is a count that does not grow among like prompts. Calls of one mix differ only in their options.
     """
     calls = calls.reset_index(drop=True)
     flags = np.zeros(len(calls), dtype=bool)
-    reported = calls[calls.tokens >= SMALLEST_WINDOW]
-    flags[reported.index] = reported.tokens < LEAST_TOKENS_PER_WORD * reported.words
-    # One count for every prompt says nothing, unless it is also too low for them.
-    if calls.tokens.nunique() == 1:
-        reported = reported[reported.tokens < reported["bytes"] / 4]
+    reported = calls[(calls.tokens >= SMALLEST_WINDOW) & (calls.tokens <= calls["bytes"])]
+    if len(reported) < len(calls.dropna(subset="tokens")) and calls.tokens.nunique() == 1:
+        return flags  # one count even for prompts too short to have it is a placeholder
     for _, cell in reported.groupby("cell"):
-        flags[cell.index] |= _on_a_plateau(cell)
-    for _, mix in reported.groupby("mix"):
-        flags[mix.index] |= _no_more_than_a_shorter_one(mix)
+        flags[cell.index] |= _on_a_plateau(cell) | _is_flat(cell)
+    first = reported.drop_duplicates(["cell", "trial"])
+    for _, mix in first.groupby("mix"):
+        flags[mix.index] |= _no_more_than_its_shorter_list(mix)
     return flags
+
+
+def counted_low(calls: pd.DataFrame) -> "pd.Series[bool]":
+    """Suspect, but no proof: some servers count only the tokens that they had not cached."""
+    return (calls.words >= SMALLEST_WINDOW) & (calls.tokens < LEAST_TOKENS_PER_WORD * calls.words)
 
 
 def _on_a_plateau(calls: pd.DataFrame) -> NDArray[np.bool_]:
@@ -40,11 +45,15 @@ def _on_a_plateau(calls: pd.DataFrame) -> NDArray[np.bool_]:
     return np.asarray(is_flat & (calls.tokens == longest.tokens.iloc[0]))
 
 
-def _no_more_than_a_shorter_one(calls: pd.DataFrame) -> NDArray[np.bool_]:
-    ordered = calls.sort_values("bytes")
-    most_so_far = np.concatenate([[0], np.maximum.accumulate(ordered.tokens.to_numpy())])
-    most_words = np.concatenate([[0], np.maximum.accumulate(ordered.words.to_numpy())])
-    shorter = np.searchsorted(ordered["bytes"].to_numpy(), calls["bytes"].to_numpy() / MUCH_LONGER, side="right")
-    # A short text full of digits can outweigh a longer one, so this is only for prompts of many options or passages.
-    is_long = calls.words.to_numpy() >= np.maximum(SMALLEST_WINDOW, 1.25 * most_words[shorter])
-    return np.asarray(is_long & (most_so_far[shorter] >= calls.tokens.to_numpy()))
+def _is_flat(calls: pd.DataFrame) -> bool:
+    """The counts hardly vary, though the lengths do: a window that is filled to within a token or two."""
+    spread = {name: calls[name].std() / calls[name].mean() for name in ("tokens", "words", "bytes")}
+    return len(calls) >= 2 * PLATEAU and bool(spread["tokens"] < _FLAT * min(spread["words"], spread["bytes"]))
+
+
+def _no_more_than_its_shorter_list(calls: pd.DataFrame) -> NDArray[np.bool_]:
+    """A trial's longer list holds its shorter one. A cache can lower its count, but only a cut makes them equal."""
+    by_trial = calls.groupby(["trial", "tokens"])
+    shortest = by_trial["bytes"].transform("min")
+    is_equal = calls["bytes"] >= MUCH_LONGER * shortest
+    return np.asarray(is_equal & (is_equal.groupby(calls.cell).transform("mean") > 0.5))

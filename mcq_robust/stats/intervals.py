@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from scipy import special
 
@@ -26,7 +27,8 @@ def wilson(share: float, size: float, quantile: float = Z) -> Estimate:
 
 
 def cluster_codes(clusters: ArrayLike) -> Positions:
-    return np.unique(np.asarray(clusters), return_inverse=True)[1]
+    codes: Positions = pd.factorize(clusters if isinstance(clusters, pd.Series) else np.asarray(clusters), sort=True)[0]
+    return codes
 
 
 def cluster_weights(groups: int, rng: np.random.Generator) -> Floats:

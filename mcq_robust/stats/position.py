@@ -14,6 +14,9 @@ from mcq_robust.core.types import Estimate
 from mcq_robust.stats import intervals
 from mcq_robust.stats.intervals import Floats, Positions
 
+_ITEMS_AT_ONCE = 5000
+_NORMAL_FROM = 5000
+"""From this many errors, their counts are drawn from the normal with the same mean and covariance."""
 NULL_DRAWS = 1999
 
 
@@ -45,6 +48,12 @@ def entropy_of(counts: Positions) -> Floats:
     return entropy
 
 
+def _normal_draws(covariance: Floats, count: int, rng: np.random.Generator) -> Floats:
+    """By Cholesky's factor, which unlike eigenvectors is the same on every machine."""
+    factor = np.linalg.cholesky(covariance + np.eye(len(covariance)) * 1e-9 * (1 + covariance.trace()))
+    return rng.standard_normal((count, len(covariance))) @ factor.T
+
+
 def ks_distance(chosen: Positions, gold: Positions, n: int, items: ArrayLike, rng: np.random.Generator) -> Estimate:
     """KS, with an interval from a simultaneous band on the difference of the CDFs.
 
@@ -53,12 +62,15 @@ def ks_distance(chosen: Positions, gold: Positions, n: int, items: ArrayLike, rn
     """
     value = float(ks_of(histogram(chosen, n), histogram(gold, n)))
     codes = intervals.cluster_codes(items)
-    by_item = np.zeros((int(codes.max()) + 1, n))
-    np.add.at(by_item, (codes, chosen - 1), 1)
-    np.add.at(by_item, (codes, gold - 1), -1)
-    by_item = np.cumsum(by_item, axis=1)
-    by_item -= np.outer(np.bincount(codes), by_item.sum(axis=0)) / len(chosen)
-    noise = np.abs(rng.standard_normal((399, len(by_item))) @ by_item).max(axis=1)
+    mean = np.cumsum(histogram(chosen, n) - histogram(gold, n)) / len(chosen)
+    scatter = np.zeros((n, n))
+    for first in range(0, int(codes.max()) + 1, _ITEMS_AT_ONCE):
+        rows = (codes >= first) & (codes < first + _ITEMS_AT_ONCE)
+        trials, starts = np.bincount(codes[rows] - first), n * (codes[rows] - first) - 1
+        counts = [np.bincount(starts + places[rows], minlength=n * len(trials)) for places in (chosen, gold)]
+        by_item = np.cumsum((counts[0] - counts[1]).reshape(-1, n), axis=1) - np.outer(trials, mean)
+        scatter += by_item.T @ by_item
+    noise = np.abs(_normal_draws(scatter, 399, rng)).max(axis=1)
     half = math.hypot(float(np.quantile(noise, 0.95)), 3.0) / len(chosen)  # 3/T is the rule of three
     return Estimate(value, max(0.0, value - half), min(1.0, value + half))
 
@@ -113,6 +125,11 @@ def blind_model(chosen: Positions, gold: Positions, n: int, rng: np.random.Gener
 
 def _redrawn_errors(gold: Positions, n: int, rng: np.random.Generator) -> Positions:
     """NULL_DRAWS histograms of errors that each land anywhere but on their own gold position."""
+    if len(gold) >= max(_NORMAL_FROM, 50 * n):
+        chances, golds = (1 - np.eye(n)) / (n - 1), histogram(gold, n)
+        covariance = np.diag(golds @ chances) - chances.T @ (golds[:, None] * chances)
+        rounded: Positions = np.rint(golds @ chances + _normal_draws(covariance, NULL_DRAWS, rng)).astype(np.int64)
+        return rounded.clip(0)
     counts = np.zeros((NULL_DRAWS, n), dtype=np.int64)
     rows = max(1, 500_000 // max(len(gold), 1))
     own = (gold - 1).astype(np.int16)

@@ -78,7 +78,7 @@ def gap_run(dataset: Data | None = None, **options: Any) -> Result:
 def run(file: PathLike, **options: Any) -> Result:
     """Runs an experiment file, as `mcq-robust run` does."""
     mark_unfinished(options)
-    check_names("run", options, (*CONTROLS, *_OF_THE_CALLER, "out", "build"))
+    check_names("run", options, (*CONTROLS, *_OF_THE_CALLER, "out", "build", "precision"))
     return _carry_out(study_of_file(Path(file), options), options)
 
 
@@ -98,9 +98,10 @@ def _carry_out(study: running.Study, options: Options) -> Result:
     return Result(findings, study.folder)
 
 
-def approval(yes: bool) -> Callable[[Forecast, bool], None]:
-    def approve(forecast: Forecast, needs_yes: bool) -> None:
-        log.warning("\n".join(bill_lines(forecast)))
+def approval(yes: bool) -> running.Approve:
+    def approve(forecast: Forecast, needs_yes: bool, turn: str) -> None:
+        if turn != "first" or (needs_yes and not yes):
+            log.warning("\n".join(bill_lines(forecast)))
         if needs_yes and not yes:
             raise InputError("This run may cost more than $5. Pass yes=True, or max_cost.")
 

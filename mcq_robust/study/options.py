@@ -27,9 +27,9 @@ S = TypeVar("S", bound=Struct)
 Options = Mapping[str, Any]
 
 _ROLES = {"model": "models", "generator": "generators", "judge": "judges"}
-_OF_THE_EXPERIMENT = ("seed", "plugin_dirs", "margin", "typo_rate", "build")
+_OF_THE_EXPERIMENT = ("seed", "plugin_dirs", "margin", "typo_rate", "build", "precision")
 _SHARED = tuple(name for name in ModelSpec.__struct_fields__ if name not in ("name", "label"))
-_ACCESS = ("base_url", "api_key_env", "concurrency", "rpm", "tpm", "timeout", "device")
+_ACCESS = ("base_url", "api_key_env", "concurrency", "rpm", "tpm", "timeout", "device", "outage_wait", "headers")
 """Sampling settings are for the models under test. A generator or a judge shares only the way to the server."""
 CONTROLS = tuple(field.name for field in dataclasses.fields(Controls) if field.name != "functions")
 OF_MODELS = (*_ROLES, *_SHARED, *CONTROLS)
@@ -102,8 +102,9 @@ def study_of_file(file: Path, options: Options) -> Study:
     experiment = read_experiment(file)
     if options.get("junit") and not (experiment.gate or experiment.stability):
         raise InputError(f"--junit reports a gate, and {file} has no [gate] or [stability] table.")
-    if options.get("build"):
-        experiment = replace(experiment, build=options["build"])
+    given = _given({name: options.get(name) for name in ("build", "precision")})
+    validated(given, Experiment, _flag)
+    experiment = replace(experiment, **given)
     datasets, out = Datasets(experiment.seed, experiment.plugin_dirs), options.get("out")
     return Study("run", experiment, datasets, out and Path(out), controls_of(options))
 

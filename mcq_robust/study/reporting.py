@@ -1,6 +1,5 @@
 """From a journal to its findings and its report."""
 
-from collections.abc import Callable
 from pathlib import Path
 
 from mcq_robust.core.calls import Request
@@ -17,7 +16,6 @@ from mcq_robust.language import replies
 from mcq_robust.models.registry import provider_of
 from mcq_robust.reports.writing import write_file
 from mcq_robust.runs import builds
-from mcq_robust.runs.forecast import Forecast
 from mcq_robust.runs.journal import Journal
 from mcq_robust.runs.state import Progress
 from mcq_robust.runs.table import RunTable, load_table, with_calls_of
@@ -25,7 +23,7 @@ from mcq_robust.stats.verdict import MOST_UNANSWERED
 from mcq_robust.study import experiment_file
 from mcq_robust.study.judge import Judge
 from mcq_robust.study.judging import judge_of, judging_of
-from mcq_robust.study.running import Study
+from mcq_robust.study.running import Approve, Study
 
 
 def findings_of(journal: Journal, judging: Judging | None = None) -> tuple[Findings, RunTable]:
@@ -124,10 +122,10 @@ def live_judging(study: Study) -> Judging:
     return Judging(study.similarity, study.is_refusal or replies.is_refusal)
 
 
-def finish(study: Study, approve: Callable[[Forecast, bool], None], *, write: bool = True) -> tuple[Findings, RunTable]:
+def finish(study: Study, approve: Approve, *, write: bool = True) -> tuple[Findings, RunTable]:
     """Runs a study for a Python caller."""
-    with study.ready(approve) as (plan, journal, keys):
-        reason = study.run(plan, journal, keys, progress := Progress())
+    with study.ready(approve, progress := Progress()) as (plan, journal, keys):
+        reason = study.run(plan, journal, keys, progress)
         findings, table = conclude(study, journal, progress, write=write)
     if progress.reused and study.controls.functions and not findings.reused:
         log.warning(

@@ -6,24 +6,26 @@ Nothing here waits for pandas or SciPy, so the first call goes out while they lo
 import dataclasses
 import functools
 import itertools
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import get_args
+from typing import Literal, get_args
 
 from msgspec.structs import replace
 
 from mcq_robust.composer.datasets import tags_of
-from mcq_robust.core.design import Design, Judged, Role
-from mcq_robust.core.errors import InputError, log
+from mcq_robust.core.design import Cell, Design, Judged, Responder, Role
+from mcq_robust.core.errors import InputError, Stopped, log
 from mcq_robust.core.experiment import Experiment, Grid, Stability
 from mcq_robust.core.hashing import digest
 from mcq_robust.core.keys import content_of, dataset_key
 from mcq_robust.core.plugins import bundled
 from mcq_robust.core.types import Dataset
+from mcq_robust.models import secrets
+from mcq_robust.models.endpoints import is_local
 from mcq_robust.models.function_identity import ignoring_own_changes, version_of
-from mcq_robust.models.registry import key_of
+from mcq_robust.models.registry import is_at_its_vendor, key_of
 from mcq_robust.perturbations import embeddings
 from mcq_robust.perturbations.similarity import JUDGE, LEXICAL, Similarity, own_similarity, similarity_named
 from mcq_robust.reports.bill import bill_lines, bill_summary
@@ -42,6 +44,9 @@ from mcq_robust.study import experiment_file
 from mcq_robust.study.datasets import Datasets
 
 UNASKED_DOLLARS = 5.0
+Approve = Callable[[Forecast, bool, Literal["only", "first", "second"]], None]
+"""Is shown a bill, and whether that needs a yes, and raises to refuse. A first bill comes before any call, and is
+followed by a second, which rests on one real trial."""
 
 
 @dataclass
@@ -106,32 +111,68 @@ class Study:
             ), plan.design
 
     @contextmanager
-    def ready(self, approve: Callable[[Forecast, bool], None]) -> Iterator[tuple[Plan, Journal, dict[str, str | None]]]:
-        """`approve` is shown a vendor's likely bill, and whether it needs a yes. It raises to refuse."""
-        with self._open(write=True) as found:
-            mark_unfinished({"out": found.folder})
-            plan = self.plan(found)
+    def ready(self, approve: Approve, progress: Progress) -> Iterator[tuple[Plan, Journal, dict[str, str | None]]]:
+        """Stores the design. Before a paid run, it sends one trial, and has the bill approved by that one's usage."""
+        with ExitStack() as stack:
+            journal = stack.enter_context(self._open(write=True))
+            mark_unfinished({"out": journal.folder})
+            plan = self.plan(journal)
             announce(plan.design)
-            remote = [each for each in plan.design.responders if each.endpoint]
-            keys = {each.fingerprint: key_of(each) for each in remote}
-            if any(each.vendor for each in remote):
-                expected = forecast(plan, found, batched=self.controls.batch, with_errors=self.controls.retry_errors)
-                costs = [bill.expected for bill in expected.bills if bill.responder.vendor and bill.calls]
-                is_large = None in costs or sum(filter(None, costs)) > UNASKED_DOLLARS
-                approve(expected, is_large and self.controls.max_cost is None)
-            if found.folder:
-                yield plan, found, keys
-                return
-        with Journal(self.folder, write=True) as journal:
+            keys = {each.fingerprint: key_of(each) for each in plan.design.responders if each.endpoint}
+            billed = {each.fingerprint for each in plan.design.responders if _sends_a_bill(each, keys)}
+            priced = {
+                each.fingerprint for each in plan.design.models if each.endpoint and each.price and each.price.of(1, 1)
+            }
+            first = _first_trials(plan.design, billed if self.controls.batch else billed | priced, journal)
+            if billed:
+                approve(*self._bill(plan, journal, billed), "first" if first else "only")
+            if not journal.folder:
+                journal = stack.enter_context(Journal(self.folder, write=True))
+            self._warn(plan.design, journal)
+            self._store(plan, journal)
+            if self.controls.retry_errors and (retried := to_retry(plan.materials, journal)).calls:
+                journal.set_aside(retried.calls, retried.variants, plan.design.cells)
+            if first:
+                self._try(plan.cut_to(first), journal, keys, progress)
+            if first and billed:
+                approve(*self._bill(plan, journal, billed), "second")
             yield plan, journal, keys
+
+    def _bill(self, plan: Plan, journal: Journal, billed: set[str]) -> tuple[Forecast, bool]:
+        expected = forecast(plan, journal, batched=self.controls.batch, with_errors=self.controls.retry_errors)
+        costs = [bill.expected for bill in expected.bills if bill.responder.fingerprint in billed and bill.calls]
+        is_large = None in costs or sum(filter(None, costs)) > UNASKED_DOLLARS
+        return expected, is_large and self.controls.max_cost is None
+
+    def _store(self, plan: Plan, journal: Journal) -> None:
+        design = plan.design
+        models, rewriters = (
+            tuple(replace(each, spec=secrets.split(each.spec)[0]) for each in role)
+            for role in (design.models, design.rewriters)
+        )
+        design = replace(design, models=models, rewriters=rewriters)
+        journal.save_design(replace(design, experiment=_as_stored(design, self.folder)), plan.snapshots)
+
+    def _try(self, plan: Plan, journal: Journal, keys: dict[str, str | None], progress: Progress) -> None:
+        """The reply is kept, so the same command then goes on as it is."""
+        reason = Runner(plan, journal, dataclasses.replace(self.controls, batch=False), progress).run(keys)
+        for cell in plan.design.cells:
+            steps = [step for _, outcome, _ in journal.records(cell) if outcome for step in outcome.steps]
+            if any(step.status == "truncated" for step in steps) and not reason:
+                reason = (
+                    f"{cell.model}: its first answer, at N={cell.condition.n}, was cut off at the output limit, and "
+                    "would count as wrong. Raise --max-tokens, or lower --reasoning-effort."
+                )
+        if reason and not self._is_at_its_limit(reason):
+            raise Stopped(reason)
+
+    @staticmethod
+    def _is_at_its_limit(reason: str) -> bool:
+        """The run itself will meet the same limit, and write its report."""
+        return "--max-cost" in reason or "--max-calls" in reason
 
     def run(self, plan: Plan, journal: Journal, keys: dict[str, str | None], progress: Progress) -> str | None:
         """Makes the calls. Gives the reason why work is left, if it was stopped."""
-        self._warn(plan.design, journal)
-        stored = replace(plan.design, experiment=_as_stored(plan.design, self.folder))
-        journal.save_design(stored, plan.snapshots)
-        if self.controls.retry_errors and (retried := to_retry(plan.materials, journal)).calls:
-            journal.set_aside(retried.calls, retried.variants, plan.design.cells)
         watch = None
         if self.experiment.gate:
             from mcq_robust.diagnostics.gate import watcher
@@ -142,14 +183,26 @@ class Study:
             from mcq_robust.study.reporting import wanted_votes
 
             afterwards = functools.partial(wanted_votes, journal)
+
+        def carry_out(part: Plan) -> str | None:
+            return Runner(part, journal, self.controls, progress, watch).run(keys, afterwards)
+
         with ignoring_own_changes(self.controls.functions.values()):
-            return Runner(plan, journal, self.controls, progress, watch).run(keys, afterwards)
+            if not self.experiment.precision:
+                return carry_out(plan)
+            from mcq_robust.study.precision import run_to_precision
+
+            reason, cells = run_to_precision(plan, journal, carry_out)
+        self._store(plan.cut_to(cells), journal)
+        return reason
 
     def _warn(self, design: Design, journal: Journal) -> None:
         earlier = journal.design()
-        if earlier and {(cell.id, cell.trials) for cell in earlier.cells} != {
-            (cell.id, cell.trials) for cell in design.cells
-        }:
+        sizes = (
+            {(cell.id, each.experiment.precision or cell.trials) for cell in each.cells}
+            for each in (earlier or design, design)
+        )
+        if next(sizes) != next(sizes):
             log.warning(
                 f"This replaces the report of another design in {self.folder}. "
                 "Its replies are kept, and reused where they "
@@ -162,6 +215,24 @@ class Study:
                 f"${CAUTIOUS_PRICE.input:g} and "
                 f"${CAUTIOUS_PRICE.output:g} for a million tokens in and out. Give the real one with --price IN,OUT."
             )
+
+
+def _sends_a_bill(responder: Responder, keys: Mapping[str, str | None]) -> bool:
+    return responder.vendor or bool(keys.get(responder.fingerprint) and not is_local(responder.endpoint or ""))
+
+
+def _first_trials(design: Design, paid: set[str], journal: Journal) -> list[Cell]:
+    """For each paid model that is new to this folder: one trial at the largest N, as plain as there is."""
+    first = []
+    for model in design.models:
+        has_begun = journal.has_replies(model.fingerprint) or journal.jobs(model.fingerprint, is_open=True)
+        if model.fingerprint in paid and not has_begun:
+            own = [cell for cell in design.cells if cell.model == model.label]
+            cell = max(
+                own, key=lambda cell: (cell.condition.n, not cell.rewriting, not cell.padding, cell.solver == "cot")
+            )
+            first.append(replace(cell, trials=1))
+    return first
 
 
 def dry_run(study: Study) -> Outline:
@@ -186,6 +257,8 @@ def _check_breakdowns(grids: Sequence[Grid], datasets: Iterable[Dataset]) -> Non
 def _check_analyses(design: Design) -> None:
     """An analysis that cannot run must say so before the calls are paid for."""
     experiment, cells = design.experiment, design.cells
+    if experiment.precision and (experiment.gate or experiment.stability or experiment.gap):
+        raise InputError("`precision` is for accuracy by N. A gate or the gap has its own rule for when to stop.")
     if experiment.gate and not any(cell.condition.n for cell in cells):
         raise InputError("The position gate needs a dataset with options.")
     if (experiment.stability or experiment.gap) and len({cell.condition.perturbation is None for cell in cells}) < 2:
@@ -202,7 +275,7 @@ def _as_stored(design: Design, folder: Path) -> Experiment:
     experiment = design.experiment
     roles = {
         name: tuple(
-            each.spec if each.vendor or each.spec.base_url else replace(each.spec, base_url=each.endpoint)
+            each.spec if each.spec.base_url or is_at_its_vendor(each) else replace(each.spec, base_url=each.endpoint)
             for each in design.in_role(role)[: len(getattr(experiment, name))]
         )
         for role in get_args(Role)

@@ -66,7 +66,7 @@ def test_a_missing_extra_names_its_install_command(cli, monkeypatch):
 def test_the_default_run_shows_both_verdicts_in_80_columns(cli, trials):
     ran = cli("scale --n 4,100 --trials 100 --out run")
     assert max(map(len, ran.out.splitlines())) <= 80
-    assert "baseline/kiwi: Accuracy falls" in ran.text and "(simulated)" in ran.text
+    assert "baseline/proofread: Accuracy falls" in ran.text and "(simulated)" in ran.text
     cells = json.loads(Path("run/summary.json").read_text(encoding="utf-8"))["cells"]
     assert {cell["model"]: cell["verdict"] for cell in cells if cell["n"] == 100} == {
         "baseline/kiwi": "tracking",

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from rapidfuzz.distance import Levenshtein
 
 from mcq_robust.composer.datasets import assemble, load_dataset
+from mcq_robust.composer.families import Families
 from mcq_robust.composer.trials import Composer
 from mcq_robust.core.condition import Condition
 from mcq_robust.core.errors import InputError
@@ -131,3 +132,14 @@ def test_prompts_are_the_same_in_every_process_and_version(hash_seed):
         [sys.executable, "-c", GOLDEN], env=os.environ | {"PYTHONHASHSEED": hash_seed}, text=True
     )
     assert printed.split() == ["7842aaf62f6c0b3a", "bd6cf89c91cbf4fe", "07535c6168da763a"]
+
+
+@given(st.lists(st.text("abc ", min_size=1, max_size=40), min_size=1, max_size=12), st.randoms())
+def test_sifting_finds_the_same_families_as_comparing_every_pair(texts, rng):
+    texts += [text[:at] + "x" + text[at + rng.randrange(3) :] for text in texts for at in [rng.randrange(len(text))]]
+    sifted = Families([(text,) for text in texts])
+    sifted._is_large = True
+    for row, text in enumerate(texts):
+        near = {at for at, other in enumerate(texts) if Levenshtein.normalized_similarity(text, other) >= 0.85 - 1e-6}
+        sifted.search([row])
+        assert sifted._near[text] == near

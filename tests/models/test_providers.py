@@ -27,17 +27,20 @@ def statuses(ran):
 
 STOPS = {
     "openai": {
-        "stop tool_calls function_call brand_new": "answered",
+        "stop tool_calls function_call": "answered",
+        "brand_new": "error",
         "length": "truncated",
         "content_filter": "refused",
     },
     "anthropic": {
-        "end_turn stop_sequence tool_use schema_enforcement_failed brand_new": "answered",
+        "end_turn stop_sequence tool_use": "answered",
+        "schema_enforcement_failed brand_new": "error",
         "max_tokens model_context_window_exceeded pause_turn": "truncated",
         "refusal": "refused",
     },
     "google": {
-        "STOP OTHER MALFORMED_RESPONSE BRAND_NEW": "answered",
+        "STOP": "answered",
+        "OTHER MALFORMED_RESPONSE BRAND_NEW": "error",
         "MAX_TOKENS CONTINUATION": "truncated",
         "SAFETY RECITATION LANGUAGE BLOCKLIST PROHIBITED_CONTENT SPII ESCALATION MODEL_ARMOR": "refused",
     },
@@ -104,6 +107,9 @@ def test_every_stop_reason_has_its_status_and_none_is_resent(cli, server, trials
 )
 def test_an_odd_body_gets_its_own_status(cli, server, provider, body, status, tokens):
     server.script = [Raw(200, body)]
+    if status == "too_long":
+        assert "Lower --n" in cli(f"{SMALL} {server.flags(provider)} --trials 1", code=4).text
+        return
     ran = cli(f"{SMALL} {server.flags(provider)} --trials 1")
     assert statuses(ran) == {status: 1}
     assert len(server.calls) == 1
@@ -261,7 +267,7 @@ def test_no_other_key_leaks_through_a_header_or_a_functions_error(cli, server, m
     monkeypatch.setenv("ANTHROPIC_CUSTOM_HEADERS", f"Authorization: Bearer {KEY}")
     monkeypatch.setenv("GEMINI_API_KEY", KEY)
     write("bot.py", "import os\ndef answer(prompt):\n    raise OSError('at /?key=' + os.environ['GEMINI_API_KEY'])")
-    ran = cli(f"{SMALL} {server.flags('anthropic')} --model py/bot.py:answer --trials 1")
+    ran = cli(f"{SMALL} {server.flags('anthropic')} --model py/bot.py:answer --trials 1", code=4)
     assert KEY not in str(server.calls[0].headers) + ran.text
     assert (
         "several vendors"

@@ -114,7 +114,7 @@ def test_a_larger_design_pays_only_for_what_is_new(cli, server):
 
 def test_each_repeat_of_a_prompt_is_a_call_of_its_own(cli, server):
     cli(f"scale --dataset en-spelling --env hard --n 2 --targets 1 --trials 8 --concurrency 1 {server.flags()}")
-    assert (len(server.calls), len({call.prompt for call in server.calls})) == (8, 2)
+    assert (len(server.calls), len({call.prompt for call in server.calls})) == (8, 4)
 
 
 def test_a_report_is_rebuilt_from_the_journal_alone(cli, server, write):

@@ -40,7 +40,7 @@ def test_a_model_that_also_rewrites_keeps_its_settings_and_every_call_is_in_the_
 def test_retry_errors_sends_a_generators_and_a_judges_errors_again(cli, server, mark, again):
     command = f"{GAP} {server.flags()} --generator openai/writer --judge openai/judge"
     server.answer = lambda call: Raw(400, {"error": {"message": "not now"}}) if mark in call.prompt else rewriting(call)
-    assert "4 calls ended in a final error" in cli(command).err
+    assert "Every call ended in an error" in cli(command, code=4).err
     server.answer, server.calls = rewriting, []
     assert cli(f"{command} --retry-errors --dry-run").json["calls"] == again
     paraphrase = cli(f"{command} --retry-errors").json["gap"]["operators"][0]

@@ -19,11 +19,19 @@ _DICTIONARIES = {"ko": ("ko_KR", "ko"), "en": ("en_US", "en-us"), "es": ("es_ES"
 _LONGEST_ENTRY = 255
 
 
-def _hunspell(*arguments: str, words: str = "") -> str:
+def _hunspell(*arguments: str, words: str = "", home: str | None = None) -> str:
     # Under a locale that is not UTF-8, it splits words at every letter beyond ASCII.
     environment = os.environ | {"LC_ALL": "C.UTF-8"}
+    if home:  # it takes personal word lists from there, and from the working folder
+        environment |= {"HOME": home, "USERPROFILE": home, "WORDLIST": os.path.join(home, "none")}
     done = subprocess.run(
-        ["hunspell", *arguments], input=words, capture_output=True, encoding="utf-8", errors="replace", env=environment
+        ["hunspell", *arguments],
+        input=words,
+        capture_output=True,
+        encoding="utf-8",
+        errors="replace",
+        env=environment,
+        cwd=home,
     )
     if done.returncode and words:
         raise InputError(f"Hunspell failed: {done.stderr.strip()}")
@@ -57,7 +65,9 @@ def _rejected(words: set[str], lang: str) -> set[str]:
         copy = Path(folder, source.name)
         copy.with_suffix(".dic").write_bytes(b"".join(entry for entry in entries if len(entry) <= _LONGEST_ENTRY))
         shutil.copy(source.with_suffix(".aff"), folder)
-        return set(_hunspell("-i", "utf-8", "-d", str(copy), "-l", words="\n".join(["", *sorted(words)])).split())
+        return set(
+            _hunspell("-i", "utf-8", "-d", str(copy), "-l", words="\n".join(["", *sorted(words)]), home=folder).split()
+        )
 
 
 def _is_excused(sentence: str, word: re.Match[str], lang: str) -> bool:

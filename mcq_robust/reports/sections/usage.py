@@ -18,5 +18,5 @@ def section(findings: Findings, names: Names) -> Section:
         for usage in findings.usage
     ]
     columns = ["Model", "Served as", "Calls", "Input tokens", "Output tokens", "Cost"]
-    note = "Cost is at list price, with no discount for caching. ≈ marks counts estimated as 4 bytes a token."
+    note = "Cost is at list price, call by call, or at the price given. ≈ marks counts estimated as 4 bytes a token."
     return Section(tables=[Table("usage", "Calls behind this report", columns, rows, 2, note=note)] if rows else [])
