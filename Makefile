@@ -1,10 +1,14 @@
 PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 
-.PHONY: run test lint datasets
+.PHONY: run demo test lint datasets
 
 run: .venv/.installed
 	$(BIN)/mcq-robust scale --n 4,10,50,100
+
+demo: .venv/.installed-local
+	$(BIN)/mcq-robust scale --tools assistant-tools --dataset datasets/assistant-tools/queries-en.jsonl --n 4,16 \
+		--trials 48 --answer-by number --answer-format score --model hf/google/flan-t5-base --model baseline/bm25
 
 test: .venv/.installed-test
 	$(BIN)/python -m pytest -n auto

@@ -66,6 +66,29 @@ def completion(provider, text, tokens=None, stop=None):
     }
 
 
+def tools_of(call):
+    """The definitions that a call offered, whatever the provider."""
+    tools = call.body.get("tools", [])
+    return (
+        tools[0]["functionDeclarations"]
+        if call.provider == "google"
+        else [each.get("function", each) for each in tools]
+    )
+
+
+def calling(provider, *names):
+    body = completion(provider, "")
+    if provider == "openai":
+        calls = [{"id": "c", "type": "function", "function": {"name": name, "arguments": "{}"}} for name in names]
+        body["choices"] = [{"message": {"content": None, "tool_calls": calls}, "finish_reason": "tool_calls"}]
+    elif provider == "anthropic":
+        blocks = [{"type": "tool_use", "id": "c", "name": name, "input": {}} for name in names]
+        body |= {"content": blocks, "stop_reason": "tool_use"}
+    else:
+        body["candidates"][0]["content"]["parts"] = [{"functionCall": {"name": name, "args": {}}} for name in names]
+    return Raw(200, body)
+
+
 class StandIn:
     def __init__(self, certificate=None):
         self._certificate, self.paths = certificate, []

@@ -2,22 +2,21 @@
 
 import bisect
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from msgspec import Struct
-from scipy import special
 
 from mcq_robust.builder.checking import Ballot
 from mcq_robust.builder.edits import edits_between, error_count
 from mcq_robust.builder.probes import Likeness, ProbeScore
 from mcq_robust.composer.shapes import SHAPES
 from mcq_robust.composer.trials import Composer
-from mcq_robust.core.types import Dataset, Estimate, Trial
+from mcq_robust.core.types import Dataset, Estimate
 from mcq_robust.stats import intervals
+from mcq_robust.stats.attraction import Suspect
 
 SHORTCUT_MARGIN = 0.05
 MOST_OF_ONE_KIND, MOST_OF_ONE_ERROR = 0.20, 0.03
-SUSPECT_RATIO, SUSPECT_LEVEL = 3.0, 0.01
 
 _SURFACE_FEATURES: dict[str, Callable[[str], float]] = {
     "length": len,
@@ -41,16 +40,6 @@ class Shortcut(Struct, frozen=True):
     feature: str
     wins: Estimate
     is_usable: bool
-
-
-class Suspect(Struct, frozen=True):
-    text: str
-    shown: int
-    """In trials that ended in a wrong answer."""
-    picked: int
-    expected: float
-    p_value: float
-    """Corrected for the number of distractors."""
 
 
 class Audit(Struct, frozen=True):
@@ -131,24 +120,3 @@ def shortcuts(dataset: Dataset) -> Iterator[Shortcut]:
 def _share_below(value: float, ordered: Sequence[float]) -> float:
     """A tie counts as half."""
     return (bisect.bisect_left(ordered, value) + bisect.bisect_right(ordered, value)) / (2 * len(ordered))
-
-
-def suspects(errors: Iterable[tuple[Dataset, Trial, int]]) -> list[Suspect]:
-    """Takes each wrong answer with its position. By chance, it falls on any of the N-1 distractors alike."""
-    shown, picked, expected = Counter[str](), Counter[str](), dict[str, float]()
-    for dataset, trial, chosen in errors:
-        picked[dataset.texts[trial.options[chosen - 1]]] += 1
-        for place, option in enumerate(trial.options, 1):
-            if place != trial.gold:
-                text = dataset.texts[option]
-                shown[text] += 1
-                expected[text] = expected.get(text, 0.0) + 1 / (len(trial.options) - 1)
-    found = []
-    for text, count in picked.items():
-        # Far in the tail, the binomial at the mean chance bounds a sum of unequal chances (Hoeffding 1956).
-        p_value = min(
-            1.0, len(shown) * float(special.bdtrc(count - 1, shown[text], min(1, expected[text] / shown[text])))
-        )
-        if count >= SUSPECT_RATIO * expected[text] and p_value <= SUSPECT_LEVEL:
-            found.append(Suspect(text, shown[text], count, expected[text], p_value))
-    return sorted(found, key=lambda suspect: (suspect.p_value, suspect.text))

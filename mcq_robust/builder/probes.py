@@ -65,8 +65,9 @@ def run_probes(composer: Composer) -> tuple[list[ProbeScore], list[Likeness]]:
 def _wins(dataset: Dataset, trial: Trial, origins: Mapping[str, float]) -> tuple[dict[str, float], float]:
     """Each probe's chance of picking the right option; and that option's likeness to the others."""
     texts, gold = [dataset.texts[option] for option in trial.options], trial.gold - 1
-    likeness = (process.cdist(texts, texts, scorer=fuzz.ratio).sum(axis=1) - 100) / (100 * (len(texts) - 1))
-    lengths = np.array(list(map(len, texts)))
+    lines = list(map(dataset.line, texts))
+    likeness = (process.cdist(lines, lines, scorer=fuzz.ratio).sum(axis=1) - 100) / (100 * (len(texts) - 1))
+    lengths = np.array(list(map(len, lines)))
     texts[gold] = _without_error(dataset, dataset.items[trial.item])
     scores = {
         "most central": likeness,

@@ -50,6 +50,7 @@ def build(files: tuple[Path, ...], **flags: Any) -> None:
 @click.argument("dataset", metavar="NAME|FILE")
 @click.option("--run", "runs", multiple=True, type=options.PATH, metavar="RUN", help="A run on it. Repeatable.")
 @click.option("--pool", metavar="FILE", help="Its Easy pool.")
+@options.tools
 @options.checkers
 @options.lang
 @options.reading
@@ -88,6 +89,7 @@ def list_(as_json: bool) -> None:
 
 @command.command("show")
 @click.argument("dataset", metavar="NAME|PATH")
+@options.tools
 @options.lang
 @options.reading
 @options.answer_key

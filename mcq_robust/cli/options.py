@@ -127,10 +127,18 @@ system = click.option(
     help="A system prompt. Repeat it to compare several, or with `none`.",
 )
 asking = together(
-    listed("--answer-by", metavar="number,letter,text", help="What names an option.  [default: number]"),
+    listed(
+        "--answer-by",
+        metavar="number,letter,text,tool",
+        help="What names an option.  [default: number; for tools, a call]",
+    ),
     system,
     listed("--shots", type=int, metavar="K,...", help="Worked examples, as earlier turns.  [default: 0]"),
     click.option("--shots-from", metavar="FILE", help="Their source.  [default: items held out of the targets]"),
+)
+tools = together(
+    click.option("--tools", metavar="FILE", help="Tool definitions. The dataset then has `query` and `tool`."),
+    click.option("--mcp", metavar="COMMAND", help="List an MCP server's tools instead. None is called."),
 )
 items = together(
     click.option(
@@ -139,6 +147,7 @@ items = together(
         metavar="[LABEL=]NAME|PATH",
         help="A bundled dataset, or your own file, folder or glob. Repeatable.  [default: ko-spelling]",
     ),
+    tools,
     click.option("--pool", metavar="FILE", help="Clean sentences, for the easy environment."),
     lang,
     reading,
@@ -210,7 +219,9 @@ models = together(
     plugin_dirs,
 )
 rewriting = together(
-    click.option("--generator", multiple=True, metavar="MODEL", help="A model that rewrites, in place of rules."),
+    click.option(
+        "--generator", multiple=True, metavar="MODEL", help="A model that writes rewordings, or queries for tools."
+    ),
     click.option(
         "--judge",
         multiple=True,
@@ -231,6 +242,9 @@ controls = together(
 )
 precision = click.option(
     "--precision", type=SHARE, help="Stop each cell once its accuracy is known to ± this, such as 0.05."
+)
+absent = click.option(
+    "--absent", type=SHARE, metavar="SHARE", help="Take the right option out of this share of trials."
 )
 rematch = click.option("--rematch", is_flag=True, help="Ask each error again among four options.")
 checkers = listed("--checker", "checkers", metavar="NAME,...", help="In place of the language's own; or none.")

@@ -15,6 +15,10 @@ from mcq_robust.cli import options
     "--labels", metavar="ordered,shuffled", help="Shuffled labels tell a liking for a place from one for a number."
 )
 @options.precision
+@click.option(
+    "--margin", type=options.SHARE, help="For tools: the fall in accuracy that is acceptable.  [default: 0.05]"
+)
+@options.absent
 @options.rematch
 @options.listed("--perturb", metavar="OPERATOR,...", help="Also put each question under these operators.")
 @options.dataset

@@ -14,14 +14,14 @@ import click
 from mcq_robust.cli.options import Flags
 from mcq_robust.cli.output import print_json, print_text, show
 from mcq_robust.cli.progress import shown
-from mcq_robust.core.errors import InputError, Stopped
+from mcq_robust.core.errors import InputError, Stopped, log
 from mcq_robust.core.text import counted, dollars, printable
 from mcq_robust.reports.bill import bill_lines
 from mcq_robust.reports.document import Outline
 from mcq_robust.runs.forecast import Forecast
 from mcq_robust.runs.state import Progress
 from mcq_robust.study import running
-from mcq_robust.study.options import study_of
+from mcq_robust.study.options import Options, needs_queries, study_of
 
 if TYPE_CHECKING:
     from mcq_robust.diagnostics.findings import Findings
@@ -31,23 +31,43 @@ _OF_THE_TERMINAL = ("dry_run", "yes", "as_json", "junit", "markdown")
 
 
 def run_command(command: str, flags: Flags) -> NoReturn:
+    progress = Progress()
+    options: Options = {name: value for name, value in flags.items() if name not in _OF_THE_TERMINAL}
+    if needs_queries(options):
+        from mcq_robust.study.query_writing import QueryWriter
+
+        writer = QueryWriter(options)
+        if flags["dry_run"]:
+            log.warning("This is the bill for writing the queries. Checking and asking them will add to it.")
+            carry_out(writer.writing(), flags)
+        options = writer.with_queries(functools.partial(call_models, flags=flags, progress=progress))
     with redirect_stdout(sys.stderr):
-        study = study_of(command, {name: value for name, value in flags.items() if name not in _OF_THE_TERMINAL})
+        study = study_of(command, options)
     experiment = study.experiment
-    if flags["base_url"] and not any(
-        spec.base_url for spec in (*experiment.models, *experiment.generators, *experiment.judges)
+    if (
+        flags["base_url"]
+        and not progress.total
+        and not any(spec.base_url for spec in (*experiment.models, *experiment.generators, *experiment.judges))
     ):
         raise InputError("--base-url is for models on a server. Add one, such as --model openai/ID.")
-    carry_out(study, flags)
+    carry_out(study, flags, progress)
 
 
-def carry_out(study: running.Study, flags: Flags) -> NoReturn:
+def call_models(study: running.Study, flags: Flags, progress: Progress) -> "RunTable":
+    """For a step on the way to a result. All the steps of a command share its budget."""
+    _, table, stopped = execute(study, flags, progress, with_report=False)
+    if stopped:
+        raise Stopped(stopped)
+    return table
+
+
+def carry_out(study: running.Study, flags: Flags, progress: Progress | None = None) -> NoReturn:
     if flags["dry_run"]:
         with redirect_stdout(sys.stderr):
             bill = running.dry_run(study)
         _show_bill(bill, as_json=flags["as_json"])
         sys.exit(0)
-    findings, table, stopped = execute(study, flags, Progress())
+    findings, table, stopped = execute(study, flags, progress or Progress())
     from mcq_robust.cli.results import show_and_exit
 
     show_and_exit(findings, study.folder, flags, already_said=table.design.notes, stopped=stopped)
@@ -57,6 +77,7 @@ def execute(
     study: running.Study, flags: Flags, progress: Progress, *, with_report: bool = True
 ) -> "tuple[Findings, RunTable, str | None]":
     """Makes the calls. The last of the three is why work is left, if any is."""
+    progress.made = 0
     approve = functools.partial(_approve, is_granted=flags["yes"])
     # A user's function or plugin may print, and standard output is the result's alone.
     with redirect_stdout(sys.stderr), study.ready(approve, progress) as (plan, journal, keys):
@@ -129,16 +150,8 @@ def _show_bill(outline: Outline, *, as_json: bool) -> None:
 def run_build(files: Sequence[Path], flags: Flags) -> None:
     from mcq_robust.study.build_steps import build_dataset, check_something_was_kept
 
-    progress = Progress()
-
-    def call_models(study: running.Study) -> "RunTable":
-        _, table, stopped = execute(study, flags, progress, with_report=False)
-        if stopped:
-            raise Stopped(stopped)
-        return table
-
     with redirect_stdout(sys.stderr):
-        built = build_dataset(files, flags, call_models)
+        built = build_dataset(files, flags, functools.partial(call_models, flags=flags, progress=Progress()))
     (_show_bill if flags["dry_run"] and flags["model"] else show)(built, as_json=flags["as_json"])
     check_something_was_kept(built)
     if built.path:

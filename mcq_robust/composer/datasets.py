@@ -17,7 +17,7 @@ from mcq_robust.core.hashing import digest
 from mcq_robust.core.keys import content_of
 from mcq_robust.core.plugins import bundled
 from mcq_robust.core.text import counted
-from mcq_robust.core.types import Dataset, Item, Provenance
+from mcq_robust.core.types import Dataset, Item, Provenance, Tool
 from mcq_robust.language import detect, difficulty
 from mcq_robust.language.folders import BUILT_IN_LANGUAGES, Languages, languages_in
 from mcq_robust.language.questions import QuestionPhrases
@@ -25,15 +25,21 @@ from mcq_robust.readers.decoding import decoding_of
 from mcq_robust.readers.files import data_files, is_glob, name_of_place
 from mcq_robust.readers.items import About, ItemsRead, items_of, read_items, read_sentences
 from mcq_robust.readers.layout import task_columns
+from mcq_robust.readers.mcp_server import served_tools
 from mcq_robust.readers.queries import queries_of, query_columns
 from mcq_robust.readers.table import frame_rows, is_text_file, read_rows
+from mcq_robust.readers.tool_queries import is_bfcl, read_bfcl, read_tool_queries, tool_query_columns
+from mcq_robust.readers.tools import read_tools
 
 _ITEM_FILES = ("pairs.jsonl", "questions.jsonl")
+_TOOLS = "tools.json"
 
 
 def bundled_datasets() -> list[str]:
     folders = bundled("datasets").iterdir()
-    return sorted(folder.name for folder in folders if any((folder / name).is_file() for name in _ITEM_FILES))
+    return sorted(
+        folder.name for folder in folders if any((folder / name).is_file() for name in (*_ITEM_FILES, _TOOLS))
+    )
 
 
 class Loaded(NamedTuple):
@@ -41,19 +47,37 @@ class Loaded(NamedTuple):
     provenance: Provenance
 
 
+def _path_of(source: Source) -> Path:
+    return bundled("datasets") / source.dataset if source.dataset in bundled_datasets() else Path(source.dataset)
+
+
+def tools_in(source: Source) -> list[Tool]:
+    """Those that are named for it, or else those of a folder that holds a tools.json."""
+    if source.tools and source.mcp:
+        raise InputError("Give either --tools or --mcp.")
+    if source.mcp:
+        return served_tools(source.mcp)
+    path = _path_of(Source(source.tools)) if source.tools else _path_of(source) / _TOOLS
+    path = path / _TOOLS if source.tools and os.path.isdir(path) else path
+    return read_tools(path) if source.tools or os.path.isfile(path) else []
+
+
 def _locate(source: Source) -> tuple[str, dict[Path, str], Path | None]:
     """The dataset's name, its files with their subjects, and its pool.
 
     A folder that holds `pairs.jsonl` and `pool.txt` is the builder's. Any other holds one file a subject.
     """
-    is_bundled = source.dataset in bundled_datasets()
-    path = bundled("datasets") / source.dataset if is_bundled else Path(source.dataset)
+    is_bundled, path = source.dataset in bundled_datasets(), _path_of(source)
     pool = Path(source.pool) if source.pool else None
     if not os.path.exists(path) and not is_glob(source.dataset):
         others = "" if source.queries else f" Check the path, or use one of: {', '.join(bundled_datasets())}."
         raise InputError(f"{source.dataset}: there is no such file.{others}")
     if os.path.exists(path) and not path.is_dir():
         return path.name, {path: ""}, pool
+    if (path / _TOOLS).is_file():
+        return path.resolve().name, {file: "" for file in data_files(str(path)) if file.name != _TOOLS}, pool
+    if bfcl := [file for file in sorted(path.glob("*.json")) if is_bfcl(file)]:
+        return path.resolve().name, dict.fromkeys(bfcl, ""), pool
     file = next((path / name for name in _ITEM_FILES if (path / name).is_file()), None)
     if file is None or (file.stem != "pairs" and not is_bundled and len(data_files(source.dataset)) > 1):
         return name_of_place(source.dataset), data_files(source.dataset), pool
@@ -75,6 +99,12 @@ def load(source: Source, seed: int, note: Callable[[str], None], languages: Lang
         columns, limited = query_columns(source), source.sample is None
         tables = [read_rows(file, columns, source.encoding, limited=limited) for file in files]
         read = queries_of(itertools.chain(*tables or [frame_rows(frame, name, columns)]), source, seed)
+    elif tools := tools_in(source):
+        columns = tool_query_columns(source)
+        tables = [read_rows(file, columns, source.encoding) for file in files]
+        read = read_tool_queries(tables if frame is None else [frame_rows(frame, name, columns)], tools, source)
+    elif files and all(map(is_bfcl, files)):
+        read = read_bfcl(files, source.encoding)
     else:
         read = (
             read_items(files, source)
@@ -105,7 +135,9 @@ def assembled(
     """The result depends on the rows' content, and not on their order or the file's format."""
     shape, rows = SHAPES[read.shape], len(read.items) + sum(map(len, read.left_out.values()))
     about = read.about or [About()] * len(read.items)
-    items = _with_one_spelling_a_label(name, read.items, note) if shape.shares_options else read.items
+    items = (
+        _with_one_spelling_a_label(name, read.items, note) if shape.shares_options and not read.tools else read.items
+    )
     codes, source = languages_of(
         items, [each.file for each in about], lang, languages, are_queries=shape.mixes_languages
     )
@@ -129,15 +161,17 @@ def assembled(
         note(f"{name}: no level is given for {counted(unlevelled, 'row')}, so all levels are worked out anew.")
     sentences = tuple(sorted(set(pool)))
     texts = sorted({text for item in items for text in (item.answer, *item.wrong)}) if shape.has_options else []
+    texts = list(read.tools) or texts
     dataset = Dataset(
         name=name,
         shape=read.shape,
         lang=detect.commonest(item.lang for item in items),
-        digest=digest(read.shape, items, sentences),
+        digest=digest(read.shape, items, sentences, *read.tools),
         items=tuple(items),
         pool=sentences,
         texts=(*texts, *sorted(set(sentences) - set(texts))),
         tags=tags,
+        tools=read.tools,
         negative=tuple(
             at for at, item in enumerate(items) if phrases and phrases.is_negative(item.question, item.lang)
         ),

@@ -184,6 +184,55 @@ class LabelDistractors(Distractors):
         return set().union(*(texts for texts in self._by_language.values() if texts & self._by_language[lang]))
 
 
+class ToolDistractors(LabelDistractors):
+    noun = "tool"
+
+    def _own_language(self, env: str, lang: str) -> Container[str]:
+        return self.dataset.tools
+
+    def own(self, target: int) -> list[int]:
+        return [self.id_of[text] for text in self.dataset.items[target].wrong]
+
+    @functools.cached_property
+    def _namesakes(self) -> dict[str, list[str]]:
+        texts = defaultdict(list)
+        for text, tool in self.dataset.tools.items():
+            texts[tool.name].append(text)
+        return {text: texts[tool.name] for text, tool in self.dataset.tools.items()}
+
+    def _twins(self, target: int) -> Iterable[str]:
+        item = self.dataset.items[target]
+        return (each for text in (item.answer, *item.also_right, *item.wrong) for each in self._namesakes[text])
+
+    @functools.cached_property
+    def _names(self) -> int:
+        return len({tool.name for tool in self.dataset.tools.values()})
+
+    def available(self, target: int, env: str) -> int:
+        return self._names - 1 - len(self.dataset.items[target].also_right)
+
+    def in_order(self, target: int, env: str, *key: object) -> Iterator[int]:
+        """Two tools of one name never stand together."""
+        seen = set()
+        for option in super().in_order(target, env, *key):
+            if (name := self.dataset.tools[self.dataset.texts[option]].name) not in seen:
+                seen.add(name)
+                yield option
+
+    @functools.cached_property
+    def _queries(self) -> dict[str, list[str]]:
+        queries = defaultdict(list)
+        for item in self.dataset.items:
+            queries[item.answer].append(item.question[:80])
+        return queries
+
+    def _ring_text(self, member: int) -> str:
+        """Its name and its queries. Not its description, so that a rewritten one meets the same lists."""
+        text = self.dataset.texts[member]
+        words = re.sub(r"(?<=[a-z])(?=[A-Z])|[._-]", " ", text)
+        return " ".join([words, words, words, *self._queries[text]])
+
+
 class ChoiceDistractors(Distractors):
     noun = "choice"
     by_subject = True

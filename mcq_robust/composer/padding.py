@@ -114,16 +114,16 @@ class _Sizes:
         return self._sizes[at] + self._measure(text[self._seams[at] : end])
 
 
-def between(lines: Sequence[str], filler: str, depths: Sequence[float]) -> str:
-    """Each line after its share of the filler."""
-    parts, start = [], 0
-    for line, depth in zip(lines, depths, strict=True):
+def parted(filler: str, depths: Sequence[float]) -> list[str]:
+    """The piece before each depth, and the rest."""
+    pieces, start = [], 0
+    for depth in depths:
         ideal = max(start, round(depth * len(filler)))
         near = next(filter(None, (cut.search(filler, ideal, ideal + 80) for cut in _CUTS)), None)
         end = ideal if depth in (0, 1) or not near else near.start()
-        parts += [filler[start:end].strip(), line]
+        pieces.append(filler[start:end].strip())
         start = end
-    return "\n\n".join(filter(None, [*parts, filler[start:].strip()]))
+    return [*pieces, filler[start:].strip()]
 
 
 def _is_boundary(text: str, end: int) -> bool:

@@ -1,12 +1,15 @@
 """A trial that is ready to be asked, and its messages."""
 
 import functools
+import itertools
 import json
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from mcq_robust.composer.padding import between
+from msgspec.structs import replace
+
+from mcq_robust.composer.padding import parted
 from mcq_robust.composer.shapes import SHAPES, Shape
 from mcq_robust.composer.shots import Shot, shot_lines
 from mcq_robust.composer.templates import PLACEHOLDER
@@ -17,7 +20,7 @@ from mcq_robust.core.design import Prompts
 from mcq_robust.core.experiment import MOST_OPTIONS
 from mcq_robust.core.hashing import words
 from mcq_robust.core.labels import AnswerBy, line_start, name_of
-from mcq_robust.core.types import Dataset, Item, ShownItem, Trial
+from mcq_robust.core.types import Dataset, Item, ShownItem, Tool, Trial
 
 
 def perturbable_text(item: Item, dataset: Dataset, prompts: Prompts, n: int) -> str:
@@ -62,7 +65,7 @@ class Task:
     @property
     def shown(self) -> ShownItem:
         question = self.variant if self.variant is not None and self.shape.has_question else self.item.question
-        return ShownItem(question, tuple(self.dataset.texts[option] for option in self.trial.options), self.item.lang)
+        return ShownItem(question, self.dataset.names(self.trial.options), self.item.lang)
 
     def request(
         self,
@@ -83,21 +86,31 @@ class Task:
             question = self.variant
         elif self.variant is not None:
             template = template.replace(_instruction(template), self.variant, 1)
-        label_only = bool(texts) and style in ("direct", "instruct")
+        asked = question
+        tools, is_native = (
+            tuple(map(self.dataset.tools.__getitem__, texts)) if self.dataset.tools else (),
+            self.condition.answer_by == "tool",
+        )
+        label_only = bool(texts) and style in ("direct", "instruct") and not is_native
         is_json = label_only and self.answer_format == "json"
-        listed = self._padded(self._lines(numbers, texts))
+        if is_native:
+            listed, (question, tools) = "", self._padded_natively(question, tools)
+        else:
+            listed = self._padded(self._lines(numbers, texts))
         prompt = self._filled(template, self.item, question, listed, n=len(texts), style=style, is_json=is_json)
         system = [Message("system", self.prompts.system)] if self.prompts.system else []
         return Request(
             messages=(*system, *self._shot_turns(len(texts), is_json=is_json), Message("user", prompt + sequel)),
             step=step,
-            question=question,
+            question=asked,
             lang=self.item.lang,
-            options=texts,
+            options=tuple(tool.name for tool in tools) or texts,
             labels=numbers,
             answer_by=self.condition.answer_by,
             label_only=label_only,
             form=form or ReplyForm(),
+            tools=tools,
+            may_decline=bool(self.condition.absent),
         )
 
     def _shot_turns(self, n: int, *, is_json: bool) -> Iterator[Message]:
@@ -114,18 +127,21 @@ class Task:
             )
             gold = next((label for label, text in lines if text == item.answer), 0)
             answer = (
-                name_of(gold, item.answer, answer_by) if n else f"{self.prompts.answer_line} {item.answer}".lstrip()
+                name_of(gold, item.answer.partition("#")[0] if self.dataset.tools else item.answer, answer_by)
+                if n
+                else f"{self.prompts.answer_line} {item.answer}".lstrip()
             )
             as_json = json.dumps({"answer": gold if answer_by == "number" else answer}, ensure_ascii=False)
             yield Message("assistant", as_json if is_json else answer)
 
     def _lines(self, labels: Sequence[int], texts: Sequence[str]) -> list[str]:
+        texts = list(map(self.dataset.line, texts)) if self.dataset.tools else texts
         return list(map(str.__add__, map(_line_starts(self.condition.answer_by).__getitem__, labels), texts))
 
     def _filled(
         self, template: str, item: Item, question: str, listed: str, *, n: int, style: str, is_json: bool
     ) -> str:
-        if "{reply}" not in template and (style != "direct" or is_json):
+        if "{reply}" not in template and (style != "direct" or is_json or self.condition.absent):
             template += "\n\n{reply}"
         if listed and item.passages and "{context}" not in template:
             template = re.sub(r"(?m)^(?=.*\{question\})", "{context}", template, count=1)
@@ -134,7 +150,9 @@ class Task:
             "question": question,
             "context": "" if style == "react" and not listed else _context(item),
             "options": listed,
-            "reply": self._directive(style, is_json).replace("{n}", str(n)),
+            "reply": f"{self._directive(style, is_json)} {self.prompts.directives.get('absent', '')}".strip().replace(
+                "{n}", str(n)
+            ),
         }
         # One pass, so that braces in users' text stay text.
         return PLACEHOLDER.sub(lambda match: values[match[1]], template)
@@ -145,15 +163,28 @@ class Task:
             has_passages = style == "react" and self.item.passages
             return directives[style].replace("{search}", directives.get("search", "") if has_passages else "")
         plain = directives["json" if is_json else "direct"]
-        return f"{directives['instruct']} {plain}" if style == "instruct" else plain
+        return f"{directives['instruct']} {plain}".strip() if style == "instruct" else plain
 
     def _padded(self, lines: Sequence[str]) -> str:
         if self.padding and self.condition.side == "between":
-            return between(lines, self.padding, self._depths(len(lines)))
+            pieces = parted(self.padding, self._depths(len(lines)))
+            return "\n\n".join(filter(None, itertools.chain(*zip(pieces, [*lines, ""], strict=True))))
         options = "\n".join(lines)
         if not self.padding:
             return options
         return f"{self.padding}\n\n{options}" if self.condition.side == "front" else f"{options}\n\n{self.padding}"
+
+    def _padded_natively(self, query: str, tools: tuple[Tool, ...]) -> tuple[str, tuple[Tool, ...]]:
+        """Tools stand where the provider puts them, so only their descriptions can hold what goes between them."""
+        if not self.padding or self.condition.side != "between":
+            parts = (self.padding, query) if self.condition.side == "front" else (query, self.padding)
+            return "\n\n".join(filter(None, parts)), tools
+        first, *pieces = parted(self.padding, self._depths(len(tools)))
+        texts = (
+            "\n\n".join(filter(None, ("" if at else first, tool.description, piece)))
+            for at, (tool, piece) in enumerate(zip(tools, pieces, strict=True))
+        )
+        return query, tuple(replace(tool, description=text) for tool, text in zip(tools, texts, strict=True))
 
     def _depths(self, count: int) -> list[float]:
         """The share of the filler that stands before each option: even, but for the arm that imitates a longer list.
@@ -161,7 +192,7 @@ class Task:
         There the right option stands as deep as in the paired trial of that list, and the others at random around it.
         """
         like_n, number, gold = self.condition.like_n, self.trial.number, self.trial.gold
-        if not like_n or count != len(self.trial.options):
+        if not like_n or not gold or count != len(self.trial.options):
             return [at / max(1, count - 1) for at in range(count)]
         depth = (gold_position(self.seed, like_n, number) - 1) / (like_n - 1)
         shares = [word / 2**64 for word in words(count - 1, self.seed, "depths", number)]

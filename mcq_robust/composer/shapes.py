@@ -4,7 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from mcq_robust.composer.distractors import ChoiceDistractors, Distractors, LabelDistractors, PairDistractors
+from mcq_robust.composer.distractors import (
+    ChoiceDistractors,
+    Distractors,
+    LabelDistractors,
+    PairDistractors,
+    ToolDistractors,
+)
 from mcq_robust.core.types import ShapeName
 
 
@@ -24,6 +30,8 @@ class Shape:
     shares_options: bool = False
     """Whether every item chooses from one set, so that no shot can stay clear of a long list."""
     mixes_languages: bool = False
+    is_callable: bool = False
+    """Whether its options are tools, which a model can be offered as such."""
     baseline: str = "overlap"
     baseline_by_language: Mapping[str, str] = field(default_factory=dict)
 
@@ -43,6 +51,7 @@ SHAPES: dict[ShapeName, Shape] = {
     ),
     "choices": Shape("option", ChoiceDistractors, has_own_options=True),
     "label": Shape("option", LabelDistractors, shares_options=True),
+    "tool": Shape("option", ToolDistractors, shares_options=True, is_callable=True, baseline="bm25"),
     "free": Shape("answer"),
     "query": Shape("text", template="{question}", mixes_languages=True),
 }

@@ -14,9 +14,10 @@ from mcq_robust.core.design import Prompts
 from mcq_robust.core.errors import InputError
 from mcq_robust.core.experiment import NONE
 from mcq_robust.core.hashing import digest
+from mcq_robust.core.labels import UNLABELLED
 from mcq_robust.core.text import normalized, one_line, shortened
 from mcq_robust.core.types import ShapeName
-from mcq_robust.language.folders import Languages
+from mcq_robust.language.folders import FALLBACK, Languages
 from mcq_robust.readers.decoding import read_text
 
 PLACEHOLDER = re.compile(r"\{(options|n|question|context|reply)\}")
@@ -27,9 +28,16 @@ def load_prompts(
     name: ShapeName, lang: str, condition: Condition, own_file: str | None, system: str, languages: Languages
 ) -> Prompts:
     shape, words = SHAPES[name], languages.prompts(lang)
+    extras, is_native = languages.prompts(FALLBACK).extras | words.extras, condition.answer_by == "tool"
+    directives = words.number | getattr(words, condition.answer_by, {}) if shape.has_options else words.free
+    if shape.is_callable and condition.answer_by in UNLABELLED:
+        directives = directives | {"direct": "" if is_native else extras["tool_name"]}
+    if condition.absent:
+        directives = directives | {"absent": extras["absent_call" if is_native else "absent"], "none": extras["none"]}
+    template = "{question}" if is_native else extras["tool"] if shape.is_callable else shape.template
     prompts = Prompts(
-        template=shape.template or words.templates[name],
-        directives=words.number | getattr(words, condition.answer_by) if shape.has_options else words.free,
+        template=template or words.templates[name],
+        directives=directives,
         system=system,
         answer_line=words.answer_line if condition.shots and shape.reply == "answer" else "",
         phrases=languages.own_replies,
@@ -37,7 +45,10 @@ def load_prompts(
     if own_file is None:
         return prompts
     template = normalized(read_text(Path(own_file)))
-    for placeholder, is_needed in (("{options}", shape.has_options), ("{question}", shape.has_question)):
+    for placeholder, is_needed in (
+        ("{options}", shape.has_options and not is_native),
+        ("{question}", shape.has_question),
+    ):
         if is_needed and template.count(placeholder) != 1:
             raise InputError(f"{own_file}: a prompt for this dataset must hold {placeholder}, once.")
     # The braces of LaTeX follow a command, other braces, ^ or _.

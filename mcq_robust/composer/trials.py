@@ -37,6 +37,13 @@ def gold_position(seed: int, n: int, number: int) -> int:
     return _gold_block(seed, n, number // n)[number % n]
 
 
+def is_absent(seed: int, number: int, share: float) -> bool:
+    """One trial, at random, in each stretch of 1/share. They are the same trials at every N."""
+    stretch = math.floor((number + 1) * share - 1e-9)
+    first, end = (math.floor(edge / share + 1e-6) for edge in (stretch, stretch + 1))
+    return number == first + seed_of(seed, "absent", stretch) % max(1, end - first)
+
+
 class Composer:
     def __init__(self, dataset: Dataset, seed: int) -> None:
         self.dataset, self.seed = dataset, seed
@@ -68,36 +75,38 @@ class Composer:
 
     def candidates(self, number: int, condition: Condition, targets: int | None = None) -> Iterator[int]:
         """Every distractor that a trial can have. It takes the first of them."""
-        target = self.target(number, targets, condition.n)
+        target = self.target(number, targets, condition.drawn)
         return self.distractors.in_order(target, condition.env or "full", self.seed, "distractors", number)
 
     def trial(
         self, number: int, condition: Condition, targets: int | None = None, dropped: Collection[int] = ()
     ) -> Trial:
         """Padding, perturbation, model and solver play no part here, which is what pairs their contrasts."""
-        target, n = self.target(number, targets, condition.n), condition.n
+        target, n = self.target(number, targets, condition.drawn), condition.n
         if not n:
             return Trial(number, target)
         candidates = self.candidates(number, condition, targets)
         kept = (option for option in candidates if option not in dropped) if dropped else candidates
-        if len(drawn := list(itertools.islice(kept, n - 1))) < n - 1:
+        wanted = n if condition.absent and is_absent(self.seed, number, condition.absent) else n - 1
+        if len(drawn := list(itertools.islice(kept, wanted))) < wanted:
             raise InputError(
                 f"Without the options that could be right too, {self.dataset.name} has too few for --env "
                 f"{condition.env} at N={n}. Lower --n to {len(drawn) + 1}, or add items."
             )
         options = shuffled(drawn, self.seed, "order", n, number)
-        gold = gold_position(self.seed, n, number)
-        options.insert(gold - 1, self.distractors.id_of[self.dataset.items[target].answer])
+        if gold := 0 if wanted == n else gold_position(self.seed, n, number):
+            options.insert(gold - 1, self.distractors.id_of[self.dataset.items[target].answer])
         labels = shuffled(range(1, n + 1), self.seed, "labels", n, number) if condition.labels == "shuffled" else []
         return Trial(number, target, tuple(options), tuple(labels), gold)
 
-    def check_pool(self, n: int, env: str, trials: int, targets: int | None = None) -> None:
-        asked = list({self.target(number, targets, n) for number in range(min(trials, len(self.order)))})
+    def check_pool(self, n: int, env: str, trials: int, targets: int | None = None, spare: int = 0) -> None:
+        """`spare` is how many options a trial may need beyond n."""
+        asked = list({self.target(number, targets, n + spare) for number in range(min(trials, len(self.order)))})
         self.distractors.prepare(asked)
-        most = 1 + min(self.distractors.available(target, env) for target in asked)
+        most = 1 - spare + min(self.distractors.available(target, env) for target in asked)
         if env == "hard" and n <= most < 3 * n:  # it leaves out more than `available` can know
             for number in range(min(trials, len(self.order))):
-                self.trial(number, Condition(n, env), targets)
+                self.trial(number, Condition(n + spare, env), targets)
         if n <= most:
             return
         has, noun = self.distractors.shortage(env, most), "sentence" if env == "easy" else self.distractors.noun

@@ -1,14 +1,15 @@
 """One call to a model: what is asked, and what comes back."""
 
 import re
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from typing import Literal
 
+import msgspec
 from msgspec import Struct
 
 from mcq_robust.core.condition import Condition
-from mcq_robust.core.labels import AnswerBy, name_of
-from mcq_robust.core.types import Stop
+from mcq_robust.core.labels import NONE_FITS, AnswerBy, name_of
+from mcq_robust.core.types import Stop, Tool
 
 
 class Message(Struct, frozen=True):
@@ -56,6 +57,25 @@ class Request(Struct, frozen=True):
     """Whether the reply is only to name an option, so that structured output or scoring can give it."""
     form: ReplyForm = ReplyForm()
     key: AnswerKey | None = None
+    tools: tuple[Tool, ...] = ()
+    """What the options stand for, if they are tools."""
+    may_decline: bool = False
+    """Whether the prompt allows that no option fits."""
+
+    @property
+    def offered(self) -> tuple[Tool, ...]:
+        """The tools to send as such. Under any other answer form, the messages list them."""
+        return self.tools if self.answer_by == "tool" else ()
+
+    @property
+    def documents(self) -> Sequence[str]:
+        """All that is said of each option."""
+        return [tool.line for tool in self.tools] or self.options
+
+    @property
+    def whole(self) -> str:
+        """The text with the tools, by which a prompt's size is measured."""
+        return f"{msgspec.json.encode(self.offered).decode()}\n{self.text}" if self.offered else self.text
 
     @staticmethod
     def of(prompt: str, step: str = "", form: ReplyForm | None = None) -> "Request":
@@ -79,9 +99,16 @@ class Request(Struct, frozen=True):
     @property
     def transcript(self) -> str:
         """For people to read."""
-        if len(self.messages) == 1:
+        if len(self.messages) == 1 and not self.offered:
             return self.text
-        return "\n\n".join(f"[{message.role}]\n{message.content}" for message in self.messages)
+        tools = ["\n".join(["[tools]", *self.documents])] if self.offered else []
+        return "\n\n".join([*tools, *(f"[{message.role}]\n{message.content}" for message in self.messages)])
+
+    def choosing(self, position: int) -> "Reply":
+        """A well-formed reply that chooses the option at this position, or with 0 none."""
+        if self.offered:
+            return Reply(tool_calls=(self.options[position - 1],)) if position else Reply(NONE_FITS)
+        return Reply(self.form.filled(is_final=True, answer=self.answer_at(position) if position else NONE_FITS))
 
     def answer_at(self, position: int) -> str:
         """The reply that chooses the option at this position."""
@@ -100,6 +127,8 @@ class Reply(Struct, frozen=True, omit_defaults=True):
     batched: bool = False
     scores: tuple[float, ...] = ()
     """The log-probability of each option's answer, in the order shown, from a model that scored them."""
+    tool_calls: tuple[str, ...] = ()
+    """The tools that it called, in order, as it named them."""
     cache_read_tokens: int = 0
     cache_write_tokens: int = 0
     long_cache_write_tokens: int = 0

@@ -27,6 +27,13 @@ class Condition(Struct, frozen=True, omit_defaults=True):
     system: str | None = None
     """The system prompt's short name. Its text is with the cell's prompts."""
     shots: int = 0
+    absent: float = 0.0
+    """The share of trials that lack their right option."""
+
+    @property
+    def drawn(self) -> int:
+        """How many options a trial may need, the right one included."""
+        return self.n + bool(self.absent)
 
     @property
     def changed(self) -> dict[str, object]:
@@ -52,6 +59,8 @@ class Condition(Struct, frozen=True, omit_defaults=True):
                 return f"{value} labels"
             case "system":
                 return f"system {value}" if value else "no system prompt"
+            case "absent":
+                return f"{value:.0%} absent"
             case "shots":
                 return counted(value, "shot")
         return str(value)

@@ -55,6 +55,9 @@ class Source(TomlTable, frozen=True):
     dataset: str = "ko-spelling"
     label: str | None = None
     """Its name in the report."""
+    tools: str | None = None
+    mcp: str | None = None
+    """With the one above: a file of tools, or a server that lists them. The dataset has their queries."""
     pool: str | None = None
     lang: str | None = None
     columns: dict[str, str] = {}
@@ -86,7 +89,9 @@ class Grid(Source, frozen=True):
     filler_draws: Annotated[int, Meta(ge=1, le=1000)] = 1
     perturb: tuple[str, ...] = (NONE,)
     labels: tuple[Literal["ordered", "shuffled"], ...] = ("ordered",)
-    answer_by: tuple[AnswerBy, ...] = ("number",)
+    answer_by: tuple[AnswerBy, ...] = ()
+    """By default a number, and for tools a native call."""
+    absent: Annotated[float, Meta(ge=0, lt=1)] = 0.0
     system: tuple[str, ...] = (NONE,)
     """Each is the text itself, or a file that holds it."""
     shots: tuple[Annotated[int, Meta(ge=0, le=100)], ...] = (0,)
@@ -135,7 +140,7 @@ class Experiment(TomlTable, frozen=True):
     seed: Annotated[int, Meta(ge=0, le=2**63 - 1)] = 0
     plugin_dirs: tuple[str, ...] = ()
     margin: Share = 0.05
-    """The change in accuracy under which padding is said to have no effect."""
+    """The change in accuracy under which padding, or more tools, are said to have no effect."""
     precision: Annotated[float, Meta(ge=0.001, le=0.5)] | None = None
     """A cell stops once its accuracy is known to within this, either way, and its verdict is settled."""
     typo_rate: Annotated[float, Meta(gt=0, le=1)] | None = None

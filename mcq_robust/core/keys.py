@@ -24,7 +24,7 @@ def trial_scope(item: Item, repeat: int, condition: Condition, solver: str) -> o
 
 def call_key(responder: Responder, seed: int, scope: object, request: Request) -> str:
     shown = request.text if len(request.messages) == 1 else request.messages
-    return digest(responder.fingerprint, seed, scope, request.step, shown)
+    return digest(responder.fingerprint, seed, scope, request.step, shown, *request.offered)
 
 
 def cell_id(cell: Cell, model: Responder, dataset: Dataset, seed: int, stand_ins: Sequence[tuple[int, int]]) -> str:
@@ -43,9 +43,11 @@ def cell_id(cell: Cell, model: Responder, dataset: Dataset, seed: int, stand_ins
         cell.rematch and "rematch",
         cell.solver_version,
     )
+    later += (dataset.tools and digest(dataset.tools),)
     return digest(seed, (model.fingerprint, dataset.digest, *shown, *filter(None, later)))
 
 
 def dataset_key(dataset: Dataset) -> str:
     about = f"+{digest(dataset.tags, dataset.negative)}" if dataset.tags or dataset.negative else ""
+    about += f"+{digest(dataset.tools)}" if dataset.tools else ""
     return f"dataset:{dataset.digest}{about}"

@@ -1,9 +1,13 @@
 """What names an option: a number, a letter, or its own text. Inside the package a label is always a number from 1."""
 
-from typing import Literal, get_args
+from typing import Literal
 
-AnswerBy = Literal["number", "letter", "text"]
-ANSWER_FORMS: tuple[AnswerBy, ...] = get_args(AnswerBy)
+AnswerBy = Literal["number", "letter", "text", "tool"]
+"""The last is a native tool call. The others are of a list in the prompt."""
+ANSWER_FORMS: tuple[AnswerBy, ...] = ("number", "letter", "text")
+UNLABELLED = ("text", "tool")
+NONE_FITS = "0"
+"""The reply that chooses no option, in every form and language."""
 
 
 def letters_of(label: int) -> str:
@@ -25,4 +29,4 @@ def name_of(label: int, text: str, answer_by: AnswerBy) -> str:
 
 
 def line_start(label: int, answer_by: AnswerBy) -> str:
-    return "" if answer_by == "text" else f"{name_of(label, '', answer_by)}. "
+    return "" if answer_by in UNLABELLED else f"{name_of(label, '', answer_by)}. "

@@ -3,12 +3,14 @@
 The journal stores several of these as JSON, so a field may be added, with a default, but never renamed.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, Literal
 
 from msgspec import Struct
 
-ShapeName = Literal["pair", "choices", "label", "free", "query"]
+from mcq_robust.core.text import one_line
+
+ShapeName = Literal["pair", "choices", "label", "tool", "free", "query"]
 Status = Literal["answered", "unparsed", "empty", "refused", "truncated", "too_long", "error", "failed"]
 Stop = Literal["finished", "truncated", "refused", "too_long", "error"]
 VariantStatus = Literal["ready", "unchanged", "rejected", "failed"]
@@ -26,6 +28,19 @@ class Passage(Struct, frozen=True):
     sentences: tuple[str, ...]
 
 
+class Tool(Struct, frozen=True, omit_defaults=True):
+    name: str
+    description: str = ""
+    parameters: dict[str, Any] = {}
+    """A JSON schema."""
+
+    @property
+    def line(self) -> str:
+        """As a list in a prompt shows it."""
+        arguments = f" (takes {', '.join(names)})" if (names := self.parameters.get("properties")) else ""
+        return one_line(f"{self.name}: {self.description}".removesuffix(": ") + arguments)
+
+
 class Item(Struct, frozen=True, omit_defaults=True):
     id: str
     lang: str
@@ -39,6 +54,8 @@ class Item(Struct, frozen=True, omit_defaults=True):
     """A pair's kind of error, or how a free answer is compared: number, math or text."""
     passages: tuple[Passage, ...] = ()
     metadata: dict[str, Any] = {}
+    also_right: tuple[str, ...] = ()
+    """Other right options, which are never shown."""
 
 
 class Dataset(Struct, frozen=True, omit_defaults=True):
@@ -54,6 +71,16 @@ class Dataset(Struct, frozen=True, omit_defaults=True):
     """For the subject, and each column of --by: every item's value."""
     negative: tuple[int, ...] = ()
     """The items that ask for the option that does not fit. No model sees this or the tags, so no key covers them."""
+    tools: dict[str, Tool] = {}
+    """For each text, if they are tools. The digest has only their names, so that two wordings of them can be paired."""
+
+    def names(self, options: Iterable[int]) -> tuple[str, ...]:
+        """What a model calls these options."""
+        texts = map(self.texts.__getitem__, options)
+        return tuple(self.tools[text].name for text in texts) if self.tools else tuple(texts)
+
+    def line(self, text: str) -> str:
+        return self.tools[text].line if text in self.tools else text
 
 
 class Provenance(Struct, frozen=True, omit_defaults=True):
@@ -100,6 +127,7 @@ class Trial(Struct, frozen=True):
     labels: tuple[int, ...] = ()
     """The number shown on each line; empty when the lines are numbered in order."""
     gold: int = 0
+    """0 also where the right option was taken out."""
 
 
 class Step(Struct, frozen=True, omit_defaults=True):

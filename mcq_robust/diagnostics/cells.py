@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from mcq_robust.core.types import STATUSES, Estimate
 from mcq_robust.diagnostics import positions
+from mcq_robust.diagnostics.absence import Absence, absence_of, odd_calls
 from mcq_robust.diagnostics.distractors import DistractorFinding, Rematch, distractors_of, rematch_of
 from mcq_robust.diagnostics.observed import CellKey, Observed, mean_change, paired
 from mcq_robust.diagnostics.positions import PositionFinding, WithoutGold
@@ -65,6 +66,9 @@ class CellFinding(Struct, frozen=True):
     holm_p: float | None = None
     distractors: DistractorFinding | None = None
     rematch: Rematch | None = None
+    absent: Absence | None = None
+    tool_calls: dict[str, int] | None = None
+    """Of native calls: the replies with no call, with an unknown name, and with several calls."""
 
     @property
     def unanswered(self) -> int:
@@ -128,6 +132,7 @@ def _diagnose(cell: Observed, by_key: Mapping[CellKey, Observed]) -> CellFinding
     finding = replace(
         finding, distractors=distractors_of(cell), rematch=rematch_of(cell, by_key.get(cell.key.but(n=rematch.SIZE)))
     )
+    finding = replace(finding, absent=absence_of(cell), tool_calls=odd_calls(cell))
     calls, size = trials, n
     if cell.calls is not None:
         with_gold = cell.calls[cell.calls.gold > 0]

@@ -62,6 +62,10 @@ def compare_runs(first: Side, second: Side, *, gate: tuple[float, float] | None,
     runs = ",".join(design.cells[0].id[:8] for design in designs)
     data = hashed_names(designs[0].datasets)
     findings = Findings("compare", signature(data=data, runs=runs, seed=designs[0].experiment.seed))
+    if reworded := _reworded(first, second):
+        findings.notes.append(
+            f"The runs have the same queries and lists, and differ in the wording of {counted(reworded, 'tool')}."
+        )
     findings.simulated = {cell.key.model for pair in pairs for cell in pair if cell.simulated}
     for pair, found, before, after, holm_p in zip(pairs, contrasts, befores, afters, adjusted, strict=True):
         difference = Difference(
@@ -95,6 +99,18 @@ def compare_runs(first: Side, second: Side, *, gate: tuple[float, float] | None,
             *_incomplete(first, second),
         ]
     return findings
+
+
+def _reworded(first: Side, second: Side) -> int:
+    before, after = (
+        {
+            (each.digest, text): tool
+            for each in side.table.materials.datasets.values()
+            for text, tool in each.tools.items()
+        }
+        for side in (first, second)
+    )
+    return sum(after.get(key, tool) != tool for key, tool in before.items())
 
 
 def _incomplete(first: Side, second: Side) -> Iterator[Check]:

@@ -20,6 +20,7 @@ from mcq_robust.diagnostics.observed import CellKey
 from mcq_robust.diagnostics.padding import PaddingFinding
 from mcq_robust.diagnostics.ranking import Ranking
 from mcq_robust.diagnostics.stability import StabilityFinding
+from mcq_robust.diagnostics.tools import ToolFinding
 from mcq_robust.diagnostics.usage import Usage
 from mcq_robust.solvers.registry import BASE_SOLVER
 
@@ -56,6 +57,7 @@ class Findings:
     ranking: list[Ranking] = field(default_factory=list)
     segments: list[Subgroup] = field(default_factory=list)
     stood_by: list[StoodBy] = field(default_factory=list)
+    tools: list[ToolFinding] = field(default_factory=list)
     padding: list[PaddingFinding] = field(default_factory=list)
     mitigations: list[Mitigation] = field(default_factory=list)
     perturbations: list[Contrast] = field(default_factory=list)
@@ -86,6 +88,7 @@ class Findings:
             "segments": self.segments,
             "datasets": self.datasets,
             "stood_by": self.stood_by,
+            "tools": self.tools,
             "padding": self.padding,
             "mitigations": self.mitigations,
             "perturbations": self.perturbations,

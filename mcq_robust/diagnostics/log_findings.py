@@ -1,5 +1,6 @@
 """The same findings for results that another harness produced."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
@@ -74,6 +75,7 @@ def _observed(model: str, shown: tuple[str, ...], n: int, values: list[object]) 
         name: value for name, value in given.items() if value and name not in ("dataset", "solver")
     }
     fields |= {name: whole_number(fields[name]) or getattr(PLAIN, name) for name in _COUNTS if name in fields}
+    fields["absent"] = float(share) if re.fullmatch(r"0\.\d+", share := fields.get("absent", "")) else 0.0
     condition = Condition(n=n, **fields)
     frame = pd.DataFrame({name: values[at :: len(_COLUMNS)] for at, name in enumerate(_COLUMNS)})
     # An item's k-th showing in one cell is paired with its k-th in another.
@@ -89,7 +91,7 @@ def _observed(model: str, shown: tuple[str, ...], n: int, values: list[object]) 
 
 def _warnings(log: ChoiceLog, cells: list[Observed]) -> Iterator[str]:
     if log.single_option:
-        yield f"Left out {counted(log.single_option, 'row')} with a single option."
+        yield f"Left out {counted(log.single_option, 'row')} with a single option, or with no right one."
     if log.out_of_range:
         yield f"{counted(log.out_of_range, 'choice')} lay outside the options, and count as unparsed."
     if solvers := sorted({cell.key.solver for cell in cells if cell.calls is not None}):

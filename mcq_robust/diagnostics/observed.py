@@ -45,6 +45,8 @@ class Observed:
     skipped: int = 0
     draws: int = 1
     """As the cell's own."""
+    absent: pd.DataFrame | None = None
+    """The trials that lacked their right option. They are in none of the above."""
 
     @property
     def replied(self) -> pd.DataFrame:

@@ -25,6 +25,7 @@ from mcq_robust.diagnostics.observed import CellKey, Observed
 from mcq_robust.diagnostics.padding import diagnose_padding
 from mcq_robust.diagnostics.ranking import rankings
 from mcq_robust.diagnostics.signature import hashed_names, signature
+from mcq_robust.diagnostics.tools import tool_findings
 from mcq_robust.diagnostics.usage import call_notes, usage_of, with_token_estimates
 from mcq_robust.runs.builds import is_a_gate
 from mcq_robust.runs.table import NO_CELL, SKIPPED, RunTable
@@ -68,6 +69,7 @@ def findings_of_run(table: RunTable, judging: Judging) -> Findings:
         findings.segments = breakdown.segments(cells, asked)
     calls = with_token_estimates(table.calls)
     findings.mitigations = contrasts.mitigations(cells, _effort(calls, cells))
+    findings.tools = tool_findings(cells, table.materials.datasets, _effort(calls, cells), experiment.margin)
     findings.usage = [usage_of(responder, calls) for responder in design.responders]
     if experiment.stability:
         _add_stability(table, trials, experiment.stability, judging, findings)
@@ -103,12 +105,17 @@ def graded_trials(table: RunTable, grader: Grader, judging: Judging) -> pd.DataF
 def observed_cells(table: RunTable, trials: pd.DataFrame) -> list[Observed]:
     cells = []
     for index, cell in enumerate(table.design.cells):
-        rows = trials[trials.cell == index]
+        rows, absent = trials[trials.cell == index], None
+        if cell.condition.absent:
+            is_absent = (rows.gold == 0) & ~rows.status.isin((SKIPPED, "failed"))
+            rows, absent = rows[(rows.gold > 0) | (rows.status == SKIPPED)], rows[is_absent]
+            absent = absent.assign(right=(absent.status == "refused").astype(float))
         cells.append(
             Observed(
                 key=CellKey(cell.model, cell.dataset, cell.solver, cell.condition),
                 trials=rows[rows.status != SKIPPED],
-                planned=cell.trials,
+                planned=cell.trials - (0 if absent is None else len(absent)),
+                absent=absent,
                 simulated=table.design.responder(cell.model).simulated,
                 calls=table.calls[table.calls.cell == index] if solver_named(cell.solver).reshuffles else None,
                 skipped=int((rows.status == SKIPPED).sum()),
@@ -188,10 +195,14 @@ def _effort(calls: pd.DataFrame, cells: list[Observed]) -> dict[CellKey, tuple[f
 
 def exported_trials(cells: list[Observed]) -> pd.DataFrame:
     """It is built a column at a time, since a large log's table takes much memory."""
-    rows = pd.concat([cell.trials for cell in cells if len(cell.trials)] or [cells[0].trials], ignore_index=True)
+    parts = [
+        cell.trials if cell.absent is None else pd.concat([cell.trials, cell.absent]).sort_values("trial")
+        for cell in cells
+    ]
+    rows = pd.concat([part for part in parts if len(part)] or parts[:1], ignore_index=True)
     keys = pd.DataFrame([key_fields(cell.key) | {"simulated": cell.simulated} for cell in cells])
     keys = keys.astype(dict.fromkeys(("n", "length", "like_n"), "Int64"))
-    cell_of = np.repeat(np.arange(len(cells)), [len(cell.trials) for cell in cells])
+    cell_of = np.repeat(np.arange(len(cells)), list(map(len, parts)))
     if len(rows) > _MANY_ROWS:
         keys = keys.astype("category")
     fields = {"trial": rows.trial} | {name: pd.Series(keys[name].array.take(cell_of)) for name in keys.columns}

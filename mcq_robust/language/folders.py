@@ -40,6 +40,8 @@ class PromptFile(Struct, frozen=True, forbid_unknown_fields=True):
     letter: dict[str, str]
     text: dict[str, str]
     free: dict[str, str]
+    extras: dict[str, str] = {}
+    """For tools and --absent. What a language lacks here is said in English."""
 
 
 def any_entry(tables: Iterable[PhraseTable], *keys: str) -> str:
@@ -144,7 +146,7 @@ def _prompt_file(path: Path, _modified: int) -> PromptFile:
     if path.parent.parent == BUILT_IN:
         return file
     english = BUILT_IN_LANGUAGES.prompts(FALLBACK)
-    for table in PromptFile.__struct_fields__[1:]:
+    for table in PromptFile.__struct_fields__[1:-1]:
         for key, words in getattr(english, table).items():
             own = getattr(file, table).get(key)
             if own is None:

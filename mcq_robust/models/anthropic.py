@@ -28,6 +28,7 @@ from mcq_robust.models.base import (
 )
 from mcq_robust.models.endpoints import NO_KEY
 from mcq_robust.models.http import field, text_of
+from mcq_robust.models.tool_calls import definitions
 
 _STOPS: dict[str, Stop] = {
     "max_tokens": "truncated",
@@ -72,6 +73,8 @@ class AnthropicModel(BatchModel):
         }
         if request.system:
             arguments["system"] = request.system
+        if request.offered:
+            arguments["tools"] = definitions(request.offered, "input_schema")
         sampling = {"temperature": spec.temperature, "top_p": spec.top_p}
         extra: dict[str, Any] = {name: value for name, value in sampling.items() if value is not None}
         extra |= spec.extra_body
@@ -183,6 +186,9 @@ def _read(body: Any) -> Reply:
         cache_read_tokens=http.tokens(field(body, "usage", "cache_read_input_tokens")) or 0,
         cache_write_tokens=http.tokens(field(body, "usage", "cache_creation_input_tokens")) or 0,
         long_cache_write_tokens=http.tokens(field(body, "usage", "cache_creation", "ephemeral_1h_input_tokens")) or 0,
+        tool_calls=tuple(
+            text_of(field(block, "name")) for block in http.entries(blocks) if field(block, "type") == "tool_use"
+        ),
         served=text_of(field(body, "model")),
     )
 

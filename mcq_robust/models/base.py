@@ -8,9 +8,9 @@ from typing import Any, Literal
 
 from mcq_robust.core.calls import Reply, Request
 from mcq_robust.core.design import Responder
-from mcq_robust.core.experiment import ModelSpec
+from mcq_robust.core.experiment import MOST_OPTIONS, ModelSpec
 from mcq_robust.core.hashing import seed_of
-from mcq_robust.core.labels import letters_of
+from mcq_robust.core.labels import NONE_FITS, letters_of
 
 DEFAULT_MAX_TOKENS = 16_000
 """Thinking counts against the limit, so it is generous."""
@@ -160,6 +160,8 @@ class Provider:
     question_fields: tuple[str, ...] = ()
     system_fields: tuple[str, ...] = ()
     """With the one above: the fields of --extra-body that would replace the question, and the system prompt."""
+    most_tools: Callable[[Responder, Callable[..., Any] | None], int] = lambda responder, function: MOST_OPTIONS
+    """In one call. 0 is for a model that cannot be offered any."""
     has_batches: bool = False
     batches_extra_body: bool = True
     output_limit: Callable[[Responder], int | None] = lambda responder: responder.spec.max_tokens or DEFAULT_MAX_TOKENS
@@ -171,9 +173,9 @@ def answer_schema(request: Request, *, bounded: bool = True) -> dict[str, object
     labels = range(1, len(request.labels) + 1)
     answer: dict[str, object] = {"type": "integer" if request.answer_by == "number" else "string"}
     if request.answer_by == "letter":
-        answer["enum"] = list(map(letters_of, labels))
+        answer["enum"] = [*map(letters_of, labels), *([NONE_FITS] if request.may_decline else [])]
     elif request.answer_by == "number" and bounded:
-        answer |= {"minimum": 1, "maximum": len(labels)}
+        answer |= {"minimum": 0 if request.may_decline else 1, "maximum": len(labels)}
     return {"type": "object", "properties": {"answer": answer}, "required": ["answer"], "additionalProperties": False}
 
 
@@ -182,4 +184,4 @@ def best_position(request: Request, scores: Sequence[float]) -> int:
     top = max(scores)
     tied = [index for index, score in enumerate(scores) if score == top]
     draw = seed_of([request.question, *sorted(request.options)] if len(tied) > 1 else [])
-    return 1 + max(tied, key=lambda index: seed_of(draw, request.options[index]))
+    return 1 + max(tied, key=lambda index: seed_of(draw, (*request.options, NONE_FITS)[index]))

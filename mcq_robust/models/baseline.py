@@ -8,6 +8,7 @@ from mcq_robust.core.calls import Reply, Request
 from mcq_robust.core.errors import unknown
 from mcq_robust.core.experiment import ModelSpec
 from mcq_robust.language import korean
+from mcq_robust.language.retrieval import bm25
 from mcq_robust.models.base import Model, Provider, best_position
 
 _surprise: dict[str, float] = {}
@@ -51,7 +52,7 @@ def _rarity(sentence: str, lang: str) -> float:
 def most_overlap(request: Request) -> Sequence[float]:
     """The option that shares most of its character trigrams with the question."""
     asked = _trigrams(request.question)
-    return [len(asked & (own := _trigrams(option))) / (len(own) + 3) for option in request.options]
+    return [len(asked & (own := _trigrams(option))) / (len(own) + 3) for option in request.documents]
 
 
 @functools.lru_cache(maxsize=100_000)
@@ -65,6 +66,7 @@ BASELINES: dict[str, Callable[[Request], Sequence[float]]] = {
     "kiwi": least_likely_korean,
     "frequency": rarest_word,
     "overlap": most_overlap,
+    "bm25": lambda request: bm25(request.question, request.documents),
     "longest": lambda request: [len(option) for option in request.options],
     "shortest": lambda request: [-len(option) for option in request.options],
 }
@@ -75,7 +77,8 @@ class BaselineModel(Model):
         self._score = BASELINES[name]
 
     async def reply(self, request: Request) -> Reply:
-        return Reply(request.answer_at(best_position(request, self._score(request))))
+        position = best_position(request, self._score(request))
+        return request.choosing(position) if request.offered else Reply(request.answer_at(position))
 
 
 def _identify(spec: ModelSpec, _: object) -> str:

@@ -12,9 +12,10 @@ from mcq_robust.core import plugins
 from mcq_robust.core.calls import Reply, Request
 from mcq_robust.core.design import Responder
 from mcq_robust.core.errors import InputError
-from mcq_robust.core.experiment import ModelSpec
+from mcq_robust.core.experiment import MOST_OPTIONS, ModelSpec
 from mcq_robust.models.base import LIMITS, Access, Model, Provider
 from mcq_robust.models.function_identity import code_identity
+from mcq_robust.models.tool_calls import as_functions
 
 
 def _parameters(function: Callable[..., Any]) -> list[inspect.Parameter]:
@@ -48,6 +49,8 @@ class FunctionModel(Model):
 
     def _call(self, request: Request) -> Any:
         positional, keywords = _arguments(self._function, request, has_turns=self._has_turns)
+        if _takes_tools(self._function) and (request.offered or _needs_tools(self._function)):
+            keywords["tools"] = as_functions(request.offered)
         try:
             return self._function(*positional, **keywords)
         except (Exception, SystemExit, asyncio.CancelledError) as error:
@@ -64,9 +67,31 @@ class FunctionModel(Model):
                 result = _failure(error)
         if isinstance(result, Reply):
             return result
+        if request.offered:
+            calls = result if isinstance(result, list | tuple) else [result] if result else []
+            return Reply(tool_calls=tuple(map(_name_called, calls)))
         if result is None or isinstance(result, str | int | float):
             return Reply("" if result is None else str(result))
         return Reply(stop="error", detail=f"The function returned a {type(result).__name__}, where text is expected.")
+
+
+def _takes_tools(function: Callable[..., Any]) -> bool:
+    return any(each.name == "tools" for each in _parameters(function)[1:])
+
+
+def _needs_tools(function: Callable[..., Any]) -> bool:
+    return any(each.name == "tools" and each.default is each.empty for each in _parameters(function)[1:])
+
+
+def _name_called(call: Any) -> str:
+    """A name, or a call as OpenAI or Anthropic gives it: a dict, or their SDK's object."""
+    for name in ("function", "name"):
+        call = call.get(name, call) if isinstance(call, dict) else getattr(call, name, call)
+    return str(call)
+
+
+def _most_tools(responder: Responder, function: Callable[..., Any] | None) -> int:
+    return MOST_OPTIONS if _takes_tools(function or plugins.load_function(responder.model_id)) else 0
 
 
 def _failure(error: BaseException) -> Reply:
@@ -77,6 +102,7 @@ def _identify(spec: ModelSpec, in_memory: Callable[..., Any] | None) -> object:
     reference = spec.name.partition("/")[2]
     function = in_memory or plugins.load_function(reference)
     positional, keywords = _arguments(function, Request.of(""), has_turns=False)
+    keywords |= {"tools": []} if _takes_tools(function) else {}
     try:
         inspect.signature(function).bind(*positional, **keywords)
     except TypeError as error:
@@ -97,5 +123,10 @@ def _local_path(reference: str) -> tuple[str, str]:
 
 
 PROVIDER = Provider(
-    FunctionModel, (*LIMITS, "answer_format", "timeout"), _identify, local_path=_local_path, threads="each"
+    FunctionModel,
+    (*LIMITS, "answer_format", "timeout"),
+    _identify,
+    local_path=_local_path,
+    threads="each",
+    most_tools=_most_tools,
 )

@@ -29,10 +29,12 @@ from mcq_robust.models.base import (
 )
 from mcq_robust.models.endpoints import NO_KEY
 from mcq_robust.models.http import field, text_of
+from mcq_robust.models.tool_calls import definitions
 
 _BLOCKED = "SAFETY RECITATION LANGUAGE BLOCKLIST PROHIBITED_CONTENT SPII ESCALATION MODEL_ARMOR"
 _STOPS: dict[str, Stop] = {"": "finished", "STOP": "finished", "MAX_TOKENS": "truncated", "CONTINUATION": "truncated"}
 _STOPS |= dict.fromkeys(_BLOCKED.split(), "refused")
+_STOPS |= dict.fromkeys(("MALFORMED_FUNCTION_CALL", "UNEXPECTED_TOOL_CALL"), "finished")  # the model's own slips
 _ENDED = ("SUCCEEDED", "FAILED", "CANCELLED", "EXPIRED")
 _INVALID_ARGUMENT = 3
 
@@ -83,6 +85,8 @@ class GoogleModel(BatchModel):
             settings["thinking_config"] = {"thinking_level": spec.reasoning_effort.upper()}
         if request.label_only and spec.answer_format == "json":
             settings |= {"response_mime_type": "application/json", "response_json_schema": answer_schema(request)}
+        if request.offered:
+            settings["tools"] = [{"function_declarations": definitions(request.offered, "parameters_json_schema")}]
         if spec.extra_body:
             settings["http_options"] = {"extra_body": spec.extra_body}
         return types.GenerateContentConfig(**settings)
@@ -180,6 +184,7 @@ def _read(response: types.GenerateContentResponse) -> Reply:
         output_tokens=http.tokens(
             usage.get("candidates_token_count"), usage.get("thoughts_token_count"), 0 if usage else None
         ),
+        tool_calls=tuple(text_of(field(part, "function_call", "name")) for part in parts if part.get("function_call")),
         served=text_of(body.get("model_version")),
     )
 
@@ -195,6 +200,7 @@ PROVIDER = Provider(
     concurrency=8,
     question_fields=("contents",),
     system_fields=("systemInstruction", "system_instruction"),
+    most_tools=lambda *_: 512,
     has_batches=True,
     batches_extra_body=False,
 )

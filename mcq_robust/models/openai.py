@@ -8,6 +8,7 @@ import msgspec
 
 from mcq_robust.core.calls import Reply, Request
 from mcq_robust.core.design import Responder
+from mcq_robust.core.experiment import MOST_OPTIONS
 from mcq_robust.core.types import Stop
 from mcq_robust.models import endpoints, http, prices, secrets
 from mcq_robust.models.base import (
@@ -25,6 +26,7 @@ from mcq_robust.models.base import (
     answer_schema,
 )
 from mcq_robust.models.http import field, text_of
+from mcq_robust.models.tool_calls import as_functions
 
 _FINISHED = ("", "stop", "eos", "eos_token", "end_turn", "stop_sequence", "tool_calls", "function_call")
 _STOPS: dict[str, Stop] = {"length": "truncated", "model_length": "truncated", "repetition": "truncated"}
@@ -87,6 +89,8 @@ class OpenAIModel(BatchModel):
         if request.label_only and self._spec.answer_format == "json":
             schema = {"name": "choice", "strict": True, "schema": answer_schema(request)}
             body["response_format"] = {"type": "json_schema", "json_schema": schema}
+        if request.offered:
+            body["tools"] = as_functions(request.offered)
         return body | self._spec.extra_body
 
     async def _send(self, method: str, path: str, **options: Any) -> tuple[aiohttp.ClientResponse, bytes]:
@@ -173,6 +177,9 @@ def _read(status: int, body: Any, headers: Mapping[str, str] | None = None) -> R
         stop="refused" if refusal else _STOPS.get(finish, "finished" if finish.lower() in _FINISHED else "error"),
         detail="" if finish == "stop" else finish,
         reasoning=next(filter(None, thoughts), ""),
+        tool_calls=tuple(
+            text_of(field(call, "function", "name")) for call in http.entries(field(message, "tool_calls"))
+        ),
         served=text_of(field(body, "model")),
         **_usage(field(body, "usage")),
     )
@@ -206,4 +213,7 @@ PROVIDER = Provider(
     question_fields=("messages", "prompt", "input"),
     has_batches=True,
     output_limit=_output_limit,
+    most_tools=lambda responder, _: (
+        128 if _runs_openais_models(responder) or responder.price_list == "openai" else MOST_OPTIONS
+    ),
 )

@@ -118,13 +118,13 @@ class SimulatedModel(Model):
             return Reply(self._free_reply(request, key))
         n = len(request.options)
         skill = profile.accuracy * min(1, 4 / n) ** profile.decay
-        skill *= min(1, 1000 / len(request.text.encode())) ** profile.fade
+        skill *= min(1, 1000 / len(request.whole.encode())) ** profile.fade
         skill *= 1 - profile.hurt * (key.condition.filler == profile.filler)
         # A trial is as easy in one condition as in another, as it is for a real model.
         luck = seed_of(self._id, key.trial, request.step) / 2**64
         gold = request.options.index(key.answer) + 1 if key.answer in request.options else 0
-        position = choose(profile, gold, n, skill, luck, rng, request.labels)
-        return Reply(request.form.filled(is_final=True, answer=request.answer_at(position)))
+        declines = request.may_decline and not gold and luck < skill
+        return request.choosing(0 if declines else choose(profile, gold, n, skill, luck, rng, request.labels))
 
     def _free_reply(self, request: Request, key: AnswerKey) -> str:
         profile, operator = self._profile, key.condition.perturbation

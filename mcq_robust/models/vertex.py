@@ -10,7 +10,7 @@ from google.oauth2.credentials import Credentials
 
 from mcq_robust.core.design import Responder
 from mcq_robust.core.errors import InputError
-from mcq_robust.core.experiment import ModelSpec
+from mcq_robust.core.experiment import MOST_OPTIONS, ModelSpec
 from mcq_robust.models.anthropic import AnthropicModel
 from mcq_robust.models.base import Access, Model, Vendor
 from mcq_robust.models.endpoints import NO_KEY, setting
@@ -69,5 +69,6 @@ PROVIDER = dataclasses.replace(
     vendor=Vendor(_url, "VERTEX_BASE_URL", ("VERTEX_ACCESS_TOKEN",), needs_key=False, price_list="google"),
     question_fields=("messages", *GEMINI.question_fields),
     system_fields=("system", *GEMINI.system_fields),
+    most_tools=lambda responder, _: MOST_OPTIONS if responder.model_id.startswith("claude") else 512,
     has_batches=False,
 )

@@ -107,7 +107,10 @@ def _by_columns(source: Iterable[Row]) -> _Rows:
 
 def read_choice_log(source: Iterable[Row], base: int | None) -> ChoiceLog:
     rows = _by_columns(source)
-    usable = {like: (row, n) for like, row in enumerate(rows.distinct) if (n := _option_count(row)) > 1}
+    listed = (
+        (like, row) for like, row in enumerate(rows.distinct) if row.text("gold") or not _share(row.text("absent"))
+    )
+    usable = {like: (row, n) for like, row in listed if (n := _option_count(row)) > 1}
     if not usable:
         raise InputError("The log has no trial with two or more options.")
     counts = Counter(rows.like)
@@ -124,6 +127,10 @@ def read_choice_log(source: Iterable[Row], base: int | None) -> ChoiceLog:
         if like in read and (trial := read[like][0])
     )
     return ChoiceLog(trials, len(rows.like) - kept, sum(counts[like] for like in read if read[like][1]))
+
+
+def _share(text: str) -> float:
+    return float(text) if re.fullmatch(r"0\.\d+", text) else 0.0
 
 
 def _condition(row: Row) -> tuple[str, ...]:

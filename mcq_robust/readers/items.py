@@ -14,7 +14,7 @@ import msgspec
 from mcq_robust.core.errors import InputError
 from mcq_robust.core.experiment import Source
 from mcq_robust.core.text import counted, normalized, one_line
-from mcq_robust.core.types import Item, Passage, ShapeName
+from mcq_robust.core.types import Item, Passage, ShapeName, Tool
 from mcq_robust.readers import table
 from mcq_robust.readers.columns import Columns
 from mcq_robust.readers.layout import TEXT_FIELD, Layout, check_nothing_is_lost, find_layout, task_columns
@@ -49,6 +49,8 @@ class ItemsRead:
     """For each reason, the places of the rows."""
     used: dict[str, str] = field(default_factory=dict)
     ignored: list[str] = field(default_factory=list)
+    tools: dict[str, Tool] = field(default_factory=dict)
+    remarks: list[str] = field(default_factory=list)
 
     def leave_out(self, place: str, reason: str) -> None:
         self.left_out.setdefault(reason, []).append(place)
@@ -57,7 +59,7 @@ class ItemsRead:
         return [
             f"{name}: left out {counted(len(places), 'row')} {reason} (first: {places[0]})."
             for reason, places in self.left_out.items()
-        ]
+        ] + [f"{name}: {remark}" for remark in self.remarks]
 
 
 def read_items(files: Mapping[Path, str], source: Source) -> ItemsRead:

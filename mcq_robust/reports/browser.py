@@ -44,7 +44,11 @@ def browse(table: RunTable, journal: Journal, findings: Findings) -> Browser:
     trials = findings.frames["trials"]
     cells = [" · ".join(filter(None, (names.model(cell.key.model), names.cell(cell.key)))) for cell in findings.cells]
     browser = Browser(len(trials), cells)
-    cell_of = pd.Series(range(len(cells))).repeat([cell.trials for cell in findings.cells]).to_numpy()
+    cell_of = (
+        pd.Series(range(len(cells)))
+        .repeat([cell.trials + (cell.absent.trials if cell.absent else 0) for cell in findings.cells])
+        .to_numpy()
+    )
     outcome = trials.status.where(
         (trials.status != "answered") | trials.right.isna(), trials.right.map({1: "right", 0: "wrong"})
     )
@@ -81,6 +85,9 @@ def _trial(browser: Browser, table: RunTable, journal: Journal, cell: Cell, row:
         reply = journal.reply(step.call)
         assert reply is not None
         texts = {name: shortened(getattr(reply, name), LONGEST_REPLY) for name in ("text", "reasoning", "detail")}
+        texts["text"] = "\n".join(
+            filter(None, [texts["text"], *(f"[calls {shortened(name, 200)}]" for name in reply.tool_calls[:20])])
+        )
         calls.append({"prompt": browser.packed(prompt), "number": turn + 1, **texts})
 
     def option(position: int, label: int) -> str:

@@ -9,6 +9,7 @@ SHAPE_NAMES = {
     "pair": "errors with corrections",
     "choices": "questions with choices",
     "label": "texts with a class label",
+    "tool": "queries for tools",
     "free": "questions with free answers",
     "query": "queries",
 }

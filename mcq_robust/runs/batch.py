@@ -44,21 +44,21 @@ class Batcher:
         if self._submissions[call] >= SUBMISSIONS:
             raise GaveUp
         # Only the messages are sent, so the options' texts need not be held for hours.
-        self.waiting[call] = msgspec.structs.replace(request, options=())
+        self.waiting[call] = msgspec.structs.replace(request, options=(), tools=request.offered)
         raise Unsent
 
     async def flush(self) -> None:
         requests, self.waiting = list(self.waiting.items())[: self._most], {}
         count = self._budget.batch_size(
-            self._live.responder, [len(request.text.encode()) // 4 for _, request in requests]
+            self._live.responder, [len(request.whole.encode()) // 4 for _, request in requests]
         )
         chunks: list[dict[str, Request]] = [{}]
         size = 0
         for call, request in requests[:count]:
-            size += len(request.text.encode()) + 500
+            size += len(request.whole.encode()) + 500
             if chunks[-1] and (size > self._model.batch_bytes or len(chunks[-1]) == MOST_REQUESTS):
                 chunks.append({})
-                size = len(request.text.encode())
+                size = len(request.whole.encode())
             chunks[-1][call] = request
         for chunk in filter(None, chunks):
             await self._submit(chunk)

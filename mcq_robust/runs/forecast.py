@@ -104,13 +104,15 @@ class _Counter:
             bill = self.bills[responder.fingerprint]
             bill.calls += self._weight
             # Every model is sent the same prompts.
-            if (key := hash(text := request.text)) not in self._counts:
+            if (key := hash(text := request.whole)) not in self._counts:
                 self._counts[key] = self._count(text)
             tokens = round(bill.tokens_per_byte * len(text.encode())) if bill.tokens_per_byte else self._counts[key]
             bill.input_tokens += self._weight * tokens
             bill.calls_by_size[int(float(f"{tokens:.3g}"))] += round(100 * self._weight)
         if responder.role == "model" and len(request.messages) > self._sample_turns:
             self.sample, self._sample_turns = request.transcript, len(request.messages)
+        if request.offered:
+            return request.choosing(1)
         answer = request.answer_at(1) if request.options else "1"
         return Reply(request.form.filled(is_final=False, answer=answer, thought="I work it out."))
 

@@ -38,7 +38,7 @@ class PromptSize(NamedTuple):
 
     @staticmethod
     def of(request: Request) -> "PromptSize":
-        encoded = request.text.encode()
+        encoded = request.whole.encode()
         return PromptSize(len(encoded.split()), len(encoded))
 
 

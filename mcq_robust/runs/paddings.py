@@ -123,7 +123,7 @@ class Paddings:
             raise InputError(f"Padding cannot make N={bare.n} as long as N={like_n}. Raise --n.")
 
         def mean_size(n: int) -> float:
-            return fmean(measure(self._task(number, n, None).request("direct").text) for number in range(_SAMPLED))
+            return fmean(measure(self._task(number, n, None).request("direct").whole) for number in range(_SAMPLED))
 
         parts = (self.composer.dataset.digest, replace(bare, system=None, shots=0), like_n, unit, self.experiment.seed)
         return int(

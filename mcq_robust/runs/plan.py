@@ -21,6 +21,7 @@ from mcq_robust.core.errors import InputError
 from mcq_robust.core.experiment import NONE, Experiment, Grid, Source
 from mcq_robust.core.hashing import digest
 from mcq_robust.core.keys import cell_id, dataset_key
+from mcq_robust.core.labels import UNLABELLED
 from mcq_robust.core.text import counted
 from mcq_robust.core.types import RERUN, Dataset
 from mcq_robust.language.folders import languages_in
@@ -108,6 +109,7 @@ def _check_shots(materials: Materials) -> None:
 class _Planner:
     def __init__(self, experiment: Experiment, load: Load, journal: Journal, functions: Functions) -> None:
         self.experiment, self._load, self._journal = experiment, load, journal
+        self._functions = functions
         self._languages = languages_in(experiment.plugin_dirs)
         self.notes: list[str] = []
         self.snapshots: dict[str, str] = {}
@@ -136,8 +138,8 @@ class _Planner:
         for bare, prompts in self._conditions(grid, dataset):
             ring = self._ring(composer) if bare.env == "hard" else None
             if bare.env:
-                composer.check_pool(max(bare.n, grid.pad_like_n or 0), bare.env, trials, targets)
-            if stand_ins := sorted(composer.stand_ins(bare.n, targets).items()):
+                composer.check_pool(max(bare.n, grid.pad_like_n or 0), bare.env, trials, targets, bare.drawn - bare.n)
+            if stand_ins := sorted(composer.stand_ins(bare.drawn, targets).items()):
                 self.notes.append(negative_stems_note(dataset))
             prompt_keys = {lang: f"prompts:{digest(each)}" for lang, each in prompts.items()}
             self.snapshots |= {prompt_keys[lang]: msgspec.json.encode(each).decode() for lang, each in prompts.items()}
@@ -196,6 +198,7 @@ class _Planner:
     def _conditions(self, grid: Grid, dataset: Dataset) -> Iterator[tuple[Condition, dict[str, Prompts]]]:
         """Each condition before padding and perturbation, with its prompts in each language."""
         languages, systems = sorted({item.lang for item in dataset.items}), system_prompts(grid.system)
+        forms = grid.answer_by or ("tool" if SHAPES[dataset.shape].is_callable else "number",)
         ways = [
             (
                 way,
@@ -204,18 +207,20 @@ class _Planner:
                     for lang in languages
                 },
             )
-            for answer_by, system, shots in itertools.product(grid.answer_by, systems, sorted(set(grid.shots)))
-            for way in [Condition(answer_by=answer_by, system=system, shots=shots)]
+            for answer_by, system, shots in itertools.product(forms, systems, sorted(set(grid.shots)))
+            for way in [Condition(answer_by=answer_by, system=system, shots=shots, absent=grid.absent)]
         ]
-        if len(set(grid.answer_by)) > 1 and "{reply}" not in ways[0][1][languages[0]].template:
+        if grid.prompt and len(set(forms)) > 1 and "{reply}" not in ways[0][1][languages[0]].template:
             raise InputError(f"{grid.prompt} must hold {{reply}}, so that each --answer-by can say how to answer.")
         for env, n, labels, (way, prompts) in itertools.product(
             self._environments(grid, dataset), sorted(set(grid.n)) or [0], grid.labels, ways
         ):
-            if way.answer_by != "text" or labels == "ordered":
+            if way.answer_by not in UNLABELLED or labels == "ordered":
                 yield replace(way, n=n, env=env, labels=labels), prompts
             elif "ordered" not in grid.labels:
-                raise InputError("--answer-by text shows no labels to shuffle. Give --labels ordered,shuffled.")
+                raise InputError(
+                    f"--answer-by {way.answer_by} shows no labels to shuffle. Give --labels ordered,shuffled."
+                )
 
     def _register(self, dataset: Dataset) -> Composer:
         key = dataset_key(dataset)
@@ -243,6 +248,10 @@ class _Planner:
     def _check_fit(self, grid: Grid, dataset: Dataset) -> None:
         solvers = {name: self.solvers[name] for name in grid.solver}
         pickers = [model.label for model in self.cast["model"] if provider_of(model.spec.name).needs_options]
+        if "tool" in grid.answer_by or (SHAPES[dataset.shape].is_callable and not grid.answer_by):
+            self._check_native(grid, dataset)
+        if grid.absent and self.experiment.gate:
+            raise InputError("The position gate needs the right option in every list. Leave out `absent`.")
         if SHAPES[dataset.shape].has_options:
             if not grid.n:
                 raise InputError(f"{dataset.name} has options to choose from, so it needs `n`, such as n = [4, 100].")
@@ -259,7 +268,8 @@ class _Planner:
             or grid.env
             or grid.filler != (NONE,)
             or "shuffled" in grid.labels
-            or set(grid.answer_by) != {"number"}
+            or set(grid.answer_by) - {"number"}
+            or grid.absent
         ):
             raise InputError(
                 f"{dataset.name} has free answers, so it has no options to scale, pad or label. Use `gap run` or "
@@ -267,6 +277,21 @@ class _Planner:
             )
         elif choosers := [name for name, solver in solvers.items() if solver.reshuffles] + pickers:
             raise InputError(f"{choosers[0]} chooses among options, and {dataset.name} has none.")
+
+    def _check_native(self, grid: Grid, dataset: Dataset) -> None:
+        as_text = "To list the tools as text, give --answer-by number."
+        if not SHAPES[dataset.shape].is_callable:
+            raise InputError(f"--answer-by tool calls tools, and {dataset.name} has none. Give --tools FILE.")
+        if any(grid.shots) or any(self.solvers[name].style in ("cot", "react") for name in grid.solver):
+            raise InputError(f"Native tool calls take no --shots, `cot` or `react`. {as_text}")
+        for model in self.cast["model"]:
+            most = provider_of(model.spec.name).most_tools(model, self._functions.get(model.spec.name))
+            if not most:
+                raise InputError(f"{model.label} takes no tools: a function needs a parameter `tools`. {as_text}")
+            if "tools" in model.spec.extra_body:
+                raise InputError(f"{model.label}: `tools` in --extra-body would replace the options. Remove it.")
+            if max(grid.n, default=0) > most:
+                raise InputError(f"{model.label} takes at most {most} tools in a call. Lower --n. {as_text}")
 
     def _environments(self, grid: Grid, dataset: Dataset) -> Sequence[str | None]:
         shape = SHAPES[dataset.shape]

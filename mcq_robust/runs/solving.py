@@ -58,12 +58,13 @@ class TrialSolver:
             task = replace(task, variant=variant.text)
         responder, item = self._responders[cell.model], task.item
         repeat = task.trial.number // min(cell.targets or len(task.dataset.items), len(task.dataset.items))
-        key = AnswerKey(f"{self._seed}/{item.id}/{repeat}", item.answer, cell.condition, item.question)
+        answer = task.dataset.tools[item.answer].name if task.dataset.tools else item.answer
+        key = AnswerKey(f"{self._seed}/{item.id}/{repeat}", answer, cell.condition, item.question)
         scope = trial_scope(item, repeat, cell.condition, cell.solver)
         ask = self._ask(responder, scope, key if responder.simulated else None)
         solver = self._plan.solvers[cell.solver]
         outcome = await solver.solve(task, ask)
-        if cell.rematch and outcome.chosen not in (0, task.trial.gold):
+        if cell.rematch and task.trial.gold and outcome.chosen not in (0, task.trial.gold):
             again = await rematch(task, outcome.chosen, "direct" if solver.takes_turns else solver.style, ask)
             outcome = msgspec.structs.replace(outcome, rematch=again)
         return Record(task.trial, msgspec.structs.replace(outcome, screens=screens) if screens else outcome, variant)
@@ -72,5 +73,5 @@ class TrialSolver:
         materials, number, own = self._plan.materials, task.trial.number, len(task.item.wrong)
         composer, ask = materials.composer(cell), self._ask(self._plan.design.in_role("judge")[0], None)
         borrowed = itertools.islice(composer.candidates(number, cell.condition, cell.targets), own, None)
-        dropped, calls = await screen(task.item, task.dataset.texts, borrowed, cell.condition.n - 1 - own, ask)
+        dropped, calls = await screen(task.item, task.dataset.texts, borrowed, cell.condition.drawn - 1 - own, ask)
         return materials.task(cell, composer.trial(number, cell.condition, cell.targets, dropped)), calls

@@ -55,6 +55,8 @@ class TrialRow(NamedTuple):
     """The mean edit similarity of the distractors to the right option, for a cell's first trials."""
     rematch: str
     """What became of an error: stands, taken_back, other or unanswered. Empty where it was not asked again."""
+    options: tuple[int, ...]
+    """Only where they are tools, and the choice was wrong."""
 
 
 class CallRow(NamedTuple):
@@ -138,7 +140,7 @@ def _call_row(role: Role, model: str, status: str, reply: Reply, size: PromptSiz
         output_tokens=reply.output_tokens,
         words=size.words,
         bytes=size.bytes,
-        reply_bytes=len((reply.text + reply.reasoning).encode()),
+        reply_bytes=len("".join((reply.text, reply.reasoning, *reply.tool_calls)).encode()),
         has_only_reasoning=status == "empty" and bool(reply.reasoning.strip() or reply.text.strip()),
         batched=reply.batched,
         served=reply.served,
@@ -246,14 +248,15 @@ def _rows_of(
         variant_status=variant.status if variant else "",
         votes=variant.votes if variant else (),
         trace=outcome.trace if outcome else (),
-        likeness=_likeness(dataset, trial) if trial.options and trial.number < _LIKENESS_TRIALS else None,
+        likeness=_likeness(dataset, trial) if trial.gold and trial.number < _LIKENESS_TRIALS else None,
         rematch=again,
+        options=trial.options if dataset.tools and final.chosen not in (0, trial.gold) else (),
     )
     return row, calls
 
 
 def _likeness(dataset: Dataset, trial: Trial) -> float:
-    texts = [dataset.texts[option] for option in trial.options]
+    texts = [dataset.line(dataset.texts[option]) for option in trial.options]
     return float(process.cdist([texts.pop(trial.gold - 1)], texts, scorer=fuzz.ratio).mean()) / 100
 
 
@@ -267,7 +270,7 @@ def _rematch_result(trial: Trial, chosen: int, shown: Sequence[int], again: int)
 
 def gold_of(record: Record, step: Step) -> int:
     """Where the right answer stood in one call; 0 if that call did not show it."""
-    if not step.options:
+    if not step.options or not record.trial.gold:
         return record.trial.gold
     answer = record.trial.options[record.trial.gold - 1]
     return step.options.index(answer) + 1 if answer in step.options else 0

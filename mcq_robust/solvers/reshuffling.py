@@ -16,7 +16,8 @@ async def vote(ballots: int, task: Task, ask: Ask) -> Outcome:
     """The plurality by content. A ballot with no answer is not cast."""
     steps = await _ask_all(task, ask, {f"vote/{ballot}": task.trial.options for ballot in range(ballots)})
     tally = Counter(step.options[step.chosen - 1] for step in steps if step.chosen)
-    if not tally:
+    declined = sum(step.status == "refused" for step in steps) if task.condition.absent else 0
+    if not tally or declined > max(tally.values()):
         return without_answer(steps)
     # A tie goes by a hash of the option's text, which knows nothing of any position.
     texts, number = task.dataset.texts, task.trial.number

@@ -12,8 +12,10 @@ from mcq_robust.core.errors import InputError, log
 from mcq_robust.reports.bill import bill_lines
 from mcq_robust.reports.writing import copy_for_ci, mark_unfinished
 from mcq_robust.runs.forecast import Forecast
+from mcq_robust.runs.state import Progress
 from mcq_robust.study import reporting, running
-from mcq_robust.study.options import CONTROLS, Options, check_names, study_of, study_of_file
+from mcq_robust.study.options import CONTROLS, Options, check_names, needs_queries, study_of, study_of_file
+from mcq_robust.study.query_writing import QueryWriter
 from mcq_robust.study.result import Result
 
 PathLike = str | os.PathLike[str]
@@ -51,6 +53,8 @@ def scale(
     """
     options |= {"n": n, "model": model if isinstance(model, str | Mapping) or callable(model) else list(model)}
     options |= {"dataset": dataset, "pool": pool, "lang": lang, "env": env, "trials": trials, "solver": solver}
+    if (options.get("tools") or options.get("mcp")) and isinstance(dataset, str) and dataset == "ko-spelling":
+        options["dataset"] = None
     options |= {"seed": seed, "base_url": base_url, "concurrency": concurrency, "out": out}
     return _measure("scale", options | {"max_calls": max_calls, "max_cost": max_cost, "yes": yes})
 
@@ -84,16 +88,22 @@ def run(file: PathLike, **options: Any) -> Result:
 
 def _measure(command: str, options: Options) -> Result:
     mark_unfinished(options if command in ("check", "perturb") else {})
+    progress = Progress()
+    if needs_queries(options):
+        writer, approve = QueryWriter(options), approval(options.get("yes", False))
+        if options.get("dry_run"):
+            return _carry_out(writer.writing(), options)
+        options = writer.with_queries(lambda step: reporting.finish(step, approve, write=False, progress=progress)[1])
     study = study_of(command, {name: value for name, value in options.items() if name not in _OF_THE_CALLER})
     if study.controls.functions and study.out is None:
         study = dataclasses.replace(study, out=running.unused_folder(study.folder))
-    return _carry_out(study, options)
+    return _carry_out(study, options, progress)
 
 
-def _carry_out(study: running.Study, options: Options) -> Result:
+def _carry_out(study: running.Study, options: Options, progress: Progress | None = None) -> Result:
     if options.get("dry_run"):
         return Result(running.dry_run(study), None)
-    findings, _ = reporting.finish(study, approval(options.get("yes", False)))
+    findings, _ = reporting.finish(study, approval(options.get("yes", False)), progress=progress)
     copy_for_ci(study.folder, options)
     return Result(findings, study.folder)
 

@@ -15,7 +15,7 @@ from mcq_robust.study.options import OF_MODELS, check_names
 from mcq_robust.study.result import Result
 
 Paths = PathLike | Sequence[PathLike]
-_READING = ("lang", "columns", "encoding", "pool", "answer_base", "ignore_columns", "by")
+_READING = ("lang", "columns", "encoding", "pool", "answer_base", "ignore_columns", "by", "tools", "mcp")
 
 
 def _listed(given: Paths) -> list[str]:

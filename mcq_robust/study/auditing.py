@@ -1,5 +1,6 @@
 """Audits any dataset, with the runs that were made on it."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import msgspec
@@ -9,7 +10,7 @@ from mcq_robust.builder.checking import Checker
 from mcq_robust.builder.probes import run_probes
 from mcq_robust.composer.trials import Composer
 from mcq_robust.core.errors import InputError
-from mcq_robust.core.types import Dataset, Trial
+from mcq_robust.core.types import Dataset
 from mcq_robust.diagnostics.breakdown import described
 from mcq_robust.diagnostics.distractors import stood_by
 from mcq_robust.diagnostics.observed import Observed
@@ -18,6 +19,7 @@ from mcq_robust.reports.datasets import audit_section
 from mcq_robust.reports.document import Outline
 from mcq_robust.runs.journal import Journal
 from mcq_robust.runs.table import load_table
+from mcq_robust.stats.attraction import suspects
 from mcq_robust.study import logs
 from mcq_robust.study.options import Options, one_source
 
@@ -46,7 +48,7 @@ def audit_dataset(options: Options) -> Outline:
         second_errors=list(audit.second_errors(dataset, ballots)),
         imbalances=list(audit.imbalances(dataset)),
         shortcuts=list(audit.shortcuts(dataset)),
-        suspects=audit.suspects(error for errors, _ in stored for error in errors),
+        suspects=suspects(error for errors, _ in stored for error in errors),
         notes=notes,
         probes=probes,
         likeness=likeness,
@@ -55,7 +57,9 @@ def audit_dataset(options: Options) -> Outline:
     return Outline(msgspec.structs.asdict(found) | {"stood_by": disputed}, audit_section(found, disputed), notes)
 
 
-def _stored(run: Path, dataset: Dataset, notes: list[str]) -> tuple[list[tuple[Dataset, Trial, int]], list[Observed]]:
+def _stored(
+    run: Path, dataset: Dataset, notes: list[str]
+) -> tuple[list[tuple[Sequence[str], int, int]], list[Observed]]:
     """The real models' wrong answers, and the run's cells on this dataset."""
     with Journal(logs.run_folder(run)) as journal:
         table = load_table(journal)
@@ -70,9 +74,9 @@ def _stored(run: Path, dataset: Dataset, notes: list[str]) -> tuple[list[tuple[D
         if simulated := [model.label for model in design.models if model.simulated]:
             notes.append(f"{run}: the picks of {', '.join(simulated)} are simulated, and were left out.")
         wrong = trials[(trials.chosen > 0) & (trials.chosen != trials.gold)]
-        errors = [
-            (own[cell.dataset], journal.record(cell, number).trial, chosen)
-            for index, number, chosen in wrong[["cell", "trial", "chosen"]].to_numpy().tolist()
+        errors: list[tuple[Sequence[str], int, int]] = [
+            (own[cell.dataset].names(journal.record(cell, number).trial.options), gold, chosen)
+            for index, number, gold, chosen in wrong[["cell", "trial", "gold", "chosen"]].to_numpy().tolist()
             if (cell := design.cells[index]).dataset in own and cell.model not in simulated
         ]
         return errors, [cell for cell in observed_cells(table, described(table, trials)) if cell.key.dataset in own]

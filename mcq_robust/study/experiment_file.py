@@ -128,6 +128,7 @@ def moved(experiment: Experiment, old: Path, new: Path) -> Experiment:
             each,
             dataset=dataset(each.dataset),
             shots_from=each.shots_from and dataset(each.shots_from),
+            tools=each.tools and dataset(each.tools),
             pool=each.pool and path(each.pool),
             prompt=each.prompt and path(each.prompt),
             tokenizer=path(each.tokenizer)

@@ -46,6 +46,8 @@ def export(to: str, options: Options) -> Outline:
             "An lm-eval task cannot give each item turns of its own. Leave out --shots, or use --to inspect."
         )
     plan = study.plan(Journal(None))
+    if any(cell.condition.answer_by == "tool" or cell.condition.absent for cell in plan.design.cells):
+        raise InputError("An export has no native tools, and no absent answers. Give --answer-by number.")
     announce(plan.design)
     rows = [json.dumps(row, ensure_ascii=False) + "\n" for row in _rows(plan, to)]
     files = {
@@ -70,7 +72,9 @@ def _rows(plan: Plan, to: str) -> Iterator[dict[str, Any]]:
     tasks = (plan.materials.planned(cell, number) for cell in cells for number in range(cell.trials))
     for number, task in enumerate(tasks, 1):
         messages = task.request("direct").messages
-        target = name_of(task.trial.gold, task.item.answer, task.condition.answer_by)
+        target = name_of(
+            task.trial.gold, task.dataset.names(task.trial.options)[task.trial.gold - 1], task.condition.answer_by
+        )
         row: dict[str, Any] = {"id": number, "target": target}
         if to == "inspect":
             turns = [{"role": message.role, "content": message.content} for message in messages]
@@ -87,6 +91,6 @@ def _about(task: Task) -> str:
         "gold": task.trial.gold,
         "answer_by": task.condition.answer_by,
         "seeks_error": task.shape.seeks_error,
-        "options": [task.dataset.texts[index] for index in task.trial.options],
+        "options": task.dataset.names(task.trial.options),
     }
     return json.dumps(about, ensure_ascii=False)

@@ -28,12 +28,16 @@ def show_dataset(options: Options) -> Outline:
     index, shape = target_order(dataset, 0)[0], SHAPES[dataset.shape]
     item, tags = dataset.items[index], tags_of(dataset)
     facts = provenance_facts(read) | {"Grouped by": ", ".join(tags)}
+    if dataset.tools:
+        facts["Tools"] = (
+            f"{len(dataset.tools):,}, of which {len({item.answer for item in dataset.items}):,} have a query"
+        )
     if dataset.negative:
         facts["Negative stems"] = f"{len(dataset.negative):,}, left out above their own option count"
     sample = {
         "passage": "\n".join(" ".join(passage.sentences) for passage in item.passages),
         "question": item.question,
-        "key": item.answer,
+        "key": dataset.line(item.answer),
         "correction" if shape.seeks_error else "others": item.wrong[0] if shape.seeks_error else list(item.wrong),
         **{name: values[index] for name, values in tags.items() if name in ("subject", "lang", *source.by)},
     }

@@ -29,7 +29,7 @@ Options = Mapping[str, Any]
 _ROLES = {"model": "models", "generator": "generators", "judge": "judges"}
 _OF_THE_EXPERIMENT = ("seed", "plugin_dirs", "margin", "typo_rate", "build", "precision")
 _SHARED = tuple(name for name in ModelSpec.__struct_fields__ if name not in ("name", "label"))
-_ACCESS = ("base_url", "api_key_env", "concurrency", "rpm", "tpm", "timeout", "device", "outage_wait", "headers")
+ACCESS = ("base_url", "api_key_env", "concurrency", "rpm", "tpm", "timeout", "device", "outage_wait", "headers")
 """Sampling settings are for the models under test. A generator or a judge shares only the way to the server."""
 CONTROLS = tuple(field.name for field in dataclasses.fields(Controls) if field.name != "functions")
 OF_MODELS = (*_ROLES, *_SHARED, *CONTROLS)
@@ -113,7 +113,7 @@ def _model_tables(options: Options, functions: dict[str, Callable[..., Any]]) ->
     """Each model with the settings that the command gives to all, as far as they apply to its kind."""
     roles: dict[str, list[dict[str, Any]]] = {}
     for option, role in _ROLES.items():
-        shared = {name: options[name] for name in (_SHARED if option == "model" else _ACCESS) if name in options}
+        shared = {name: options[name] for name in (_SHARED if option == "model" else ACCESS) if name in options}
         named = options.get(option, [])
         tables = [_own_table(each, functions) for each in (named if isinstance(named, list | tuple) else [named])]
         roles[role] = [
@@ -168,3 +168,7 @@ def one_source(options: Options) -> tuple[Source, Datasets]:
     if len(named) != 1:
         raise InputError("Give one dataset.")
     return picked({**options, **named[0]}, Source), datasets
+
+
+def needs_queries(options: Options) -> bool:
+    return bool(options.get("tools") or options.get("mcp")) and not named_datasets(options.get("dataset"), {})

@@ -72,7 +72,7 @@ def _gap(grid: Grid, load: Load, _: Mapping[str, Any]) -> list[Grid]:
     dataset = load(grid)
     trials = min(grid.trials or len(dataset.items), len(dataset.items))
     grid = replace(grid, perturb=_with_plain([RERUN, *SEMANTIC, *SURFACE]), trials=trials)
-    return [grid if SHAPES[dataset.shape].has_options else replace(grid, n=(), env=(), answer_by=("number",))]
+    return [grid if SHAPES[dataset.shape].has_options else replace(grid, n=(), env=(), answer_by=())]
 
 
 PRESETS = {

@@ -122,9 +122,13 @@ def live_judging(study: Study) -> Judging:
     return Judging(study.similarity, study.is_refusal or replies.is_refusal)
 
 
-def finish(study: Study, approve: Approve, *, write: bool = True) -> tuple[Findings, RunTable]:
+def finish(
+    study: Study, approve: Approve, *, write: bool = True, progress: Progress | None = None
+) -> tuple[Findings, RunTable]:
     """Runs a study for a Python caller."""
-    with study.ready(approve, progress := Progress()) as (plan, journal, keys):
+    progress = progress or Progress()
+    progress.made = 0
+    with study.ready(approve, progress) as (plan, journal, keys):
         reason = study.run(plan, journal, keys, progress)
         findings, table = conclude(study, journal, progress, write=write)
     if progress.reused and study.controls.functions and not findings.reused:

@@ -9,16 +9,19 @@ import jinja2
 import msgspec
 import torch
 import transformers
+from msgspec.structs import replace
 
 from mcq_robust.core.calls import Reply, Request
 from mcq_robust.core.design import Responder
 from mcq_robust.core.errors import log
 from mcq_robust.core.experiment import ModelSpec
 from mcq_robust.core.hashing import seed_of
+from mcq_robust.core.labels import NONE_FITS
 from mcq_robust.core.text import one_line, shortened
 from mcq_robust.core.types import Stop
 from mcq_robust.models.base import DEFAULT_MAX_TOKENS, Halt, best_position
 from mcq_robust.models.hf.scoring import log_chances
+from mcq_robust.models.tool_calls import as_functions, calls_in, wire_names
 
 BATCH_TOKENS = 16_384
 MOST_PADDING = 1.5
@@ -84,7 +87,11 @@ class Network:
                     if not _is_scored(spec, other) and self._can_join(spec, batch, tokens := self.encoded(spec, other)):
                         batch[ticket] = tokens
                 seed = seed_of(request.text, request.step)
-                return dict(zip(batch, self._generated(spec, list(batch.values()), seed), strict=True))
+                replies = zip(batch, self._generated(spec, list(batch.values()), seed), strict=True)
+                return {
+                    ticket: replace(reply, tool_calls=calls_in(reply.text)) if waiting[ticket].offered else reply
+                    for ticket, reply in replies
+                }
         except torch.OutOfMemoryError:
             raise Halt("The device is out of memory. Try --concurrency 1, or --dtype bfloat16.") from None
 
@@ -92,6 +99,7 @@ class Network:
         tokenizer, text = self.tokenizer, request.text + ("" if self._is_seq2seq else "\n")
         if tokenizer.chat_template:
             options = spec.extra_body.get("chat_template_kwargs", {})
+            options = options | {"tools": as_functions(request.offered)} if request.offered else options
             try:
                 chat = msgspec.to_builtins(list(request.messages))
                 text = tokenizer.apply_chat_template(chat, add_generation_prompt=True, tokenize=False, **options)
@@ -99,6 +107,10 @@ class Network:
                 raise Halt(f"The model's chat template refuses these turns ({_brief(error)}).") from None
             if request.system and request.system not in text:
                 raise Halt("The model's chat template leaves out the system prompt. Put its text in a --prompt file.")
+        if request.offered and not all(name in text for name in wire_names(request.offered)):
+            raise Halt(
+                "The model has no chat template that takes tools. To list them as text, give --answer-by number."
+            )
         opening = "" if self._is_seq2seq else _opening(spec, request)
         tokens: list[int] = tokenizer.encode(text + opening, add_special_tokens=not tokenizer.chat_template)
         unknown = tokenizer.unk_token_id not in (tokenizer.eos_token_id, tokenizer.bos_token_id) and tokens.count(
@@ -204,5 +216,6 @@ def _opening(spec: ModelSpec, request: Request) -> str:
 
 def _answers(spec: ModelSpec, request: Request) -> list[str]:
     answers = [request.answer_at(position) for position in range(1, len(request.options) + 1)]
+    answers += [NONE_FITS] if request.may_decline else []
     is_quoted = _opening(spec, request) and request.answer_by != "number"
     return [json.dumps(answer, ensure_ascii=False) for answer in answers] if is_quoted else answers

@@ -13,6 +13,7 @@ from mcq_robust.reports.sections import (
     positions,
     ranking,
     stability,
+    tools,
     usage,
 )
 from mcq_robust.reports.wording import Names
@@ -25,6 +26,8 @@ def sections_of(findings: Findings) -> list[Section]:
         checks.section,
         contrasts.comparison,
         padding.section,
+        tools.section,
+        tools.absence,
         ranking.section,
         positions.section,
         distractors.section,
