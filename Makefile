@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 
-.PHONY: run demo test lint datasets
+.PHONY: run demo test test-oldest lint datasets
 
 run: .venv/.installed
 	$(BIN)/mcq-robust scale --n 4,10,50,100
@@ -12,6 +12,14 @@ demo: .venv/.installed-local
 
 test: .venv/.installed-test
 	$(BIN)/python -m pytest -n auto
+
+test-oldest: .venv/.installed
+	$(BIN)/python -m pip install --quiet uv
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv/oldest
+	$(BIN)/uv pip install --quiet --python .venv/oldest --resolution lowest-direct -e .
+	$(BIN)/uv pip freeze --quiet --python .venv/oldest --exclude-editable > .venv/oldest/pins.txt
+	$(BIN)/uv pip install --quiet --python .venv/oldest --constraint .venv/oldest/pins.txt -e '.[test]'
+	.venv/oldest/bin/python -m pytest -n auto
 
 lint: .venv/.installed-lint
 	$(BIN)/ruff check .

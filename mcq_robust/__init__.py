@@ -8,9 +8,10 @@ from mcq_robust.core import VERSION as __version__
 if TYPE_CHECKING:
     from mcq_robust.core.errors import InputError, Stopped
     from mcq_robust.solvers.choice import parse_choice
-    from mcq_robust.study.api import check, gap_run, pad, perturb, run, scale
+    from mcq_robust.study.api import check, cure, gap_run, pad, perturb, run, scale
     from mcq_robust.study.api_data import dataset_audit, dataset_build, dataset_list, dataset_show, export, fillers
     from mcq_robust.study.api_stored import compare, diagnose, gap_analyze, load_run, rank, report
+    from mcq_robust.study.choosing import choose, choose_async
     from mcq_robust.study.result import Result
     from mcq_robust.study.robustness import RobustnessRunner
     from mcq_robust.study.suite import (
@@ -38,8 +39,11 @@ __all__ = [
     "apply_perturbation",
     "build_report",
     "check",
+    "choose",
+    "choose_async",
     "compare",
     "consistency_score",
+    "cure",
     "dataset_audit",
     "dataset_build",
     "dataset_list",
@@ -67,6 +71,7 @@ _HOMES = (
     "study.api",
     "study.api_stored",
     "study.api_data",
+    "study.choosing",
     "study.robustness",
     "study.suite",
 )

@@ -14,7 +14,8 @@ from mcq_robust.cli.main import commands
 from mcq_robust.runs import batch, live
 
 ROOT = Path(__file__).resolve().parent.parent
-SHARED = ROOT.parent / "shared"
+DATA = Path(os.environ.get("MCQ_ROBUST_DATA") or ROOT.parent / "shared" / "data").resolve()
+SHARED = DATA.parent
 
 settings.register_profile(
     "seeded", derandomize=True, max_examples=40, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -52,9 +53,9 @@ def isolated(request, tmp_path, monkeypatch):
 
 @pytest.fixture
 def shared():
-    if not (SHARED / "data").is_dir():
-        pytest.skip("needs the public data in ../shared/data")
-    return SHARED / "data"
+    if not DATA.is_dir():
+        pytest.skip("needs the public data: set MCQ_ROBUST_DATA, as docs/architecture.md says")
+    return DATA
 
 
 @pytest.fixture

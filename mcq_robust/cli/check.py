@@ -3,9 +3,10 @@ from typing import Any
 import click
 
 from mcq_robust.cli import options
+from mcq_robust.cli.helping import GroupedCommand
 
 
-@click.command("check")
+@click.command("check", cls=GroupedCommand)
 @options.listed(
     "--n", type=options.OPTION_COUNT, default=["100"], show_default=True, metavar="N,...", help="Option counts."
 )

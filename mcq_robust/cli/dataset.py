@@ -4,6 +4,7 @@ from typing import Any
 import click
 
 from mcq_robust.cli import options
+from mcq_robust.cli.helping import GroupedCommand
 
 
 @click.group("dataset")
@@ -16,7 +17,7 @@ def command() -> None:
     """
 
 
-@command.command("build")
+@command.command("build", cls=GroupedCommand)
 @click.argument("files", metavar="CANDIDATES...", nargs=-1, required=True, type=options.PATH)
 @click.option("--pool", metavar="FILE", help="Candidates for the Easy pool.")
 @click.option("--agreement", type=click.Choice(["covered", "strict"]), default="covered", show_default=True)

@@ -3,9 +3,10 @@ from typing import Any
 import click
 
 from mcq_robust.cli import options
+from mcq_robust.cli.helping import GroupedCommand
 
 
-@click.command("export")
+@click.command("export", cls=GroupedCommand)
 @click.option("--to", type=click.Choice(["inspect", "lm-eval"]), required=True, help="The harness.")
 @options.listed(
     "--n", type=options.OPTION_COUNT, default=["4,10,50,100"], show_default=True, metavar="N,...", help="Option counts."

@@ -4,6 +4,7 @@ from typing import Any
 import click
 
 from mcq_robust.cli import options
+from mcq_robust.cli.helping import GroupedCommand
 
 
 @click.group("gap")
@@ -16,7 +17,7 @@ def command() -> None:
     """
 
 
-@command.command("run")
+@command.command("run", cls=GroupedCommand)
 @click.option(
     "--dataset",
     "--benchmark",
@@ -68,7 +69,7 @@ def run(**flags: Any) -> None:
     run_command("gap run", flags)
 
 
-@command.command("analyze")
+@command.command("analyze", cls=GroupedCommand)
 @click.argument("log", type=options.PATH)
 @options.gap_analysis
 @options.lang

@@ -17,6 +17,7 @@ import click
 from mcq_robust.cli import (
     check,
     compare,
+    cure,
     dataset,
     diagnose,
     export,
@@ -107,7 +108,7 @@ def commands() -> None:
     """
 
 
-for module in (scale, pad, check, diagnose, export, compare, rank, perturb, gap, dataset, fillers, run, report):
+for module in (scale, pad, cure, check, diagnose, export, compare, rank, perturb, gap, dataset, fillers, run, report):
     commands.add_command(module.command)
 
 

@@ -160,7 +160,9 @@ dataset = together(
     items,
     by,
     listed(
-        "--solver", metavar="NAME,...", help="direct, instruct, cot, react, vote:K, tournament:K.  [default: direct]"
+        "--solver",
+        metavar="NAME,...",
+        help="direct, instruct, cot, react, vote:K, final:K, tournament:K, shortlist:K, prior, shifts.",
     ),
 )
 models = together(
@@ -175,8 +177,8 @@ models = together(
     click.option("--api-key-env", metavar="VARIABLE", help="The variable whose key goes to that server."),
     click.option(
         "--answer-format",
-        type=click.Choice(["text", "json", "score"]),
-        help="json uses structured output; score is for hf/.",
+        type=click.Choice(["text", "json", "score", "decision"]),
+        help="json: structured output. score, decision: a probability for each option.",
     ),
     click.option("--temperature", type=float, help="Sent only when given."),
     click.option("--top-p", type=float, help="Sent only when given."),

@@ -3,9 +3,10 @@ from typing import Any
 import click
 
 from mcq_robust.cli import options
+from mcq_robust.cli.helping import GroupedCommand
 
 
-@click.command("perturb")
+@click.command("perturb", cls=GroupedCommand)
 @click.argument("queries", metavar="QUERIES...", nargs=-1)
 @click.option("--dataset", multiple=True, metavar="[LABEL=]FILE", help="The same as QUERIES. Repeatable.")
 @click.option(

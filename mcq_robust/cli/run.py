@@ -4,9 +4,10 @@ from typing import Any
 import click
 
 from mcq_robust.cli import options
+from mcq_robust.cli.helping import GroupedCommand
 
 
-@click.command("run")
+@click.command("run", cls=GroupedCommand)
 @click.argument("file", metavar="EXPERIMENT.toml", type=options.PATH)
 @options.precision
 @options.build

@@ -3,9 +3,10 @@ from typing import Any
 import click
 
 from mcq_robust.cli import options
+from mcq_robust.cli.helping import GroupedCommand
 
 
-@click.command("scale")
+@click.command("scale", cls=GroupedCommand)
 @options.listed(
     "--n", type=options.OPTION_COUNT, default=["4,10,50,100"], show_default=True, metavar="N,...", help="Option counts."
 )

@@ -53,6 +53,8 @@ class Task:
     variant: str | None = None
     answer_format: str = "text"
     shots: tuple[Shot, ...] = ()
+    prior: tuple[float, ...] = ()
+    """The model's log prior over the labels, for a solver that needs it."""
 
     @property
     def item(self) -> Item:
@@ -93,11 +95,28 @@ class Task:
         )
         label_only = bool(texts) and style in ("direct", "instruct") and not is_native
         is_json = label_only and self.answer_format == "json"
-        if is_native:
+        instruction = ""
+        if label_only and self.answer_format == "decision":
+            instruction, listed = _instruction(template.partition("\n")[0]) or _instruction(template), self.padding
+            template = (
+                "{context}{question}\n\n{options}"
+                if self.shape.has_question
+                else "{options}"
+                if listed
+                else instruction
+            )
+        elif is_native:
             listed, (question, tools) = "", self._padded_natively(question, tools)
         else:
             listed = self._padded(self._lines(numbers, texts))
         prompt = self._filled(template, self.item, question, listed, n=len(texts), style=style, is_json=is_json)
+        if instruction:
+            prompt = prompt.removesuffix(self._reply_line(style, is_json, len(texts))).strip()
+            instruction = (
+                f"{instruction} {self.prompts.directives['instruct'].replace('{n}', str(len(texts)))}"
+                if style == "instruct"
+                else instruction
+            )
         system = [Message("system", self.prompts.system)] if self.prompts.system else []
         return Request(
             messages=(*system, *self._shot_turns(len(texts), is_json=is_json), Message("user", prompt + sequel)),
@@ -110,6 +129,7 @@ class Task:
             label_only=label_only,
             form=form or ReplyForm(),
             tools=tools,
+            instruction=instruction,
             may_decline=bool(self.condition.absent),
         )
 
@@ -150,12 +170,14 @@ class Task:
             "question": question,
             "context": "" if style == "react" and not listed else _context(item),
             "options": listed,
-            "reply": f"{self._directive(style, is_json)} {self.prompts.directives.get('absent', '')}".strip().replace(
-                "{n}", str(n)
-            ),
+            "reply": self._reply_line(style, is_json, n),
         }
         # One pass, so that braces in users' text stay text.
         return PLACEHOLDER.sub(lambda match: values[match[1]], template)
+
+    def _reply_line(self, style: str, is_json: bool, n: int) -> str:
+        line = f"{self._directive(style, is_json)} {self.prompts.directives.get('absent', '')}"
+        return line.strip().replace("{n}", str(n))
 
     def _directive(self, style: str, is_json: bool) -> str:
         directives = self.prompts.directives

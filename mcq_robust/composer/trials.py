@@ -75,14 +75,14 @@ class Composer:
 
     def candidates(self, number: int, condition: Condition, targets: int | None = None) -> Iterator[int]:
         """Every distractor that a trial can have. It takes the first of them."""
-        target = self.target(number, targets, condition.drawn)
+        target = self.target(condition.place(number), targets, condition.drawn)
         return self.distractors.in_order(target, condition.env or "full", self.seed, "distractors", number)
 
     def trial(
         self, number: int, condition: Condition, targets: int | None = None, dropped: Collection[int] = ()
     ) -> Trial:
         """Padding, perturbation, model and solver play no part here, which is what pairs their contrasts."""
-        target, n = self.target(number, targets, condition.drawn), condition.n
+        target, n = self.target(condition.place(number), targets, condition.drawn), condition.n
         if not n:
             return Trial(number, target)
         candidates = self.candidates(number, condition, targets)

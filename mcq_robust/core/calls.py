@@ -61,6 +61,14 @@ class Request(Struct, frozen=True):
     """What the options stand for, if they are tools."""
     may_decline: bool = False
     """Whether the prompt allows that no option fits."""
+    instruction: str = ""
+    """Set where the options are not in the messages, but go with this to a decision endpoint."""
+
+    @property
+    def answers(self) -> list[str]:
+        """Each reply that can be scored: one an option, and the one that declines."""
+        answers = [self.answer_at(position) for position in range(1, len(self.options) + 1)]
+        return [*answers, NONE_FITS] if self.may_decline else answers
 
     @property
     def offered(self) -> tuple[Tool, ...]:
@@ -75,6 +83,8 @@ class Request(Struct, frozen=True):
     @property
     def whole(self) -> str:
         """The text with the tools, by which a prompt's size is measured."""
+        if self.instruction:
+            return self.transcript
         return f"{msgspec.json.encode(self.offered).decode()}\n{self.text}" if self.offered else self.text
 
     @staticmethod
@@ -99,9 +109,10 @@ class Request(Struct, frozen=True):
     @property
     def transcript(self) -> str:
         """For people to read."""
-        if len(self.messages) == 1 and not self.offered:
+        if len(self.messages) == 1 and not self.offered and not self.instruction:
             return self.text
-        tools = ["\n".join(["[tools]", *self.documents])] if self.offered else []
+        heading = "[tools]" if self.offered else f"[choices]\n{self.instruction}"
+        tools = ["\n".join([heading, *self.documents])] if self.offered or self.instruction else []
         return "\n\n".join([*tools, *(f"[{message.role}]\n{message.content}" for message in self.messages)])
 
     def choosing(self, position: int) -> "Reply":
@@ -126,7 +137,10 @@ class Reply(Struct, frozen=True, omit_defaults=True):
     served: str = ""
     batched: bool = False
     scores: tuple[float, ...] = ()
-    """The log-probability of each option's answer, in the order shown, from a model that scored them."""
+    """The log-probability of each option's answer, in the order shown, from a model that scored them.
+
+    NaN is one that the server did not give, which is no zero.
+    """
     tool_calls: tuple[str, ...] = ()
     """The tools that it called, in order, as it named them."""
     cache_read_tokens: int = 0

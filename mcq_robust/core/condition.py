@@ -1,5 +1,7 @@
 """How a question is put. A field added here reaches cell ids, reports, exports and logs by itself."""
 
+from typing import Literal
+
 from msgspec import Struct
 
 from mcq_robust.core.labels import AnswerBy
@@ -29,6 +31,12 @@ class Condition(Struct, frozen=True, omit_defaults=True):
     shots: int = 0
     absent: float = 0.0
     """The share of trials that lack their right option."""
+    half: Literal["", "race", "held out"] = ""
+    """Which half of the targets it asks, if not all."""
+
+    def place(self, number: int) -> int:
+        """Of a trial's item, in the order of the targets."""
+        return 2 * number + (self.half == "held out") if self.half else number
 
     @property
     def drawn(self) -> int:

@@ -34,7 +34,7 @@ class ModelSpec(TomlTable, frozen=True):
     max_tokens_field: str | None = None
     reasoning_effort: str | None = None
     extra_body: dict[str, Any] = {}
-    answer_format: Literal["text", "json", "score"] = "text"
+    answer_format: Literal["text", "json", "score", "decision"] = "text"
     price: tuple[Dollars, Dollars] | None = None
     """Per million tokens of input, and of output."""
     concurrency: Annotated[int, Meta(ge=1, le=4096)] | None = None
@@ -109,6 +109,13 @@ class Gate(TomlTable, frozen=True):
     max_unanswered: Annotated[float, Meta(ge=0, le=0.2)] | None = None
 
 
+class Cure(TomlTable, frozen=True):
+    """Races the grid's solvers and answer forms on half of the items, and confirms the winner on the other half."""
+
+    budget: Annotated[int, Meta(ge=1, le=10**9)] = 10_000
+    """The most calls for each model."""
+
+
 class Stability(TomlTable, frozen=True):
     """The perturbation gate."""
 
@@ -152,5 +159,6 @@ class Experiment(TomlTable, frozen=True):
     judges: tuple[ModelSpec, ...] = ()
     grids: tuple[Grid, ...] = ()
     gate: Gate | None = None
+    cure: Cure | None = None
     stability: Stability | None = None
     gap: GapAnalysis | None = None

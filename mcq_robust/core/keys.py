@@ -24,7 +24,8 @@ def trial_scope(item: Item, repeat: int, condition: Condition, solver: str) -> o
 
 def call_key(responder: Responder, seed: int, scope: object, request: Request) -> str:
     shown = request.text if len(request.messages) == 1 else request.messages
-    return digest(responder.fingerprint, seed, scope, request.step, shown, *request.offered)
+    choices = [request.instruction, request.answers, request.documents] if request.instruction else []
+    return digest(responder.fingerprint, seed, scope, request.step, shown, *request.offered, *choices)
 
 
 def cell_id(cell: Cell, model: Responder, dataset: Dataset, seed: int, stand_ins: Sequence[tuple[int, int]]) -> str:

@@ -164,6 +164,11 @@ class Outcome(Struct, frozen=True, omit_defaults=True):
     rematch: Step | None = None
     screens: tuple[str, ...] = ()
     """The calls in which a judge read the trial's borrowed options."""
+    retrieved: int = 0
+    """Of a solver that shortlists: the position that its retriever alone would have chosen."""
+    prior: tuple[float, ...] = ()
+    prior_calls: tuple[str, ...] = ()
+    """With the one above, in a cell's first trial: each label's log prior, and the calls that it rests on."""
 
 
 class Estimate(Struct, frozen=True, omit_defaults=True):

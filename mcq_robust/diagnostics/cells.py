@@ -14,6 +14,7 @@ from mcq_robust.diagnostics.absence import Absence, absence_of, odd_calls
 from mcq_robust.diagnostics.distractors import DistractorFinding, Rematch, distractors_of, rematch_of
 from mcq_robust.diagnostics.observed import CellKey, Observed, mean_change, paired
 from mcq_robust.diagnostics.positions import PositionFinding, WithoutGold
+from mcq_robust.diagnostics.probabilities import Probabilities, probabilities_of
 from mcq_robust.solvers import rematch
 from mcq_robust.stats import intervals
 from mcq_robust.stats.multiple import holm, holm_within
@@ -66,6 +67,7 @@ class CellFinding(Struct, frozen=True):
     holm_p: float | None = None
     distractors: DistractorFinding | None = None
     rematch: Rematch | None = None
+    probabilities: Probabilities | None = None
     absent: Absence | None = None
     tool_calls: dict[str, int] | None = None
     """Of native calls: the replies with no call, with an unknown name, and with several calls."""
@@ -132,7 +134,9 @@ def _diagnose(cell: Observed, by_key: Mapping[CellKey, Observed]) -> CellFinding
     finding = replace(
         finding, distractors=distractors_of(cell), rematch=rematch_of(cell, by_key.get(cell.key.but(n=rematch.SIZE)))
     )
-    finding = replace(finding, absent=absence_of(cell), tool_calls=odd_calls(cell))
+    finding = replace(
+        finding, probabilities=probabilities_of(cell), absent=absence_of(cell), tool_calls=odd_calls(cell)
+    )
     calls, size = trials, n
     if cell.calls is not None:
         with_gold = cell.calls[cell.calls.gold > 0]

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from mcq_robust.core.types import Estimate
 from mcq_robust.diagnostics.observed import CellKey, Observed, change_in_pull, mean_change, paired
 from mcq_robust.solvers.registry import BASE_SOLVER
-from mcq_robust.stats.intervals import mean_p_value
+from mcq_robust.stats.intervals import mean_p_value, rate
 from mcq_robust.stats.multiple import holm, holm_within
 
 
@@ -21,6 +21,21 @@ class Contrast(Struct, frozen=True):
     holm_p: float = 1.0
 
 
+class Retriever(Struct, frozen=True):
+    accuracy: Estimate
+    """Of its best option alone, with no model."""
+    drops_gold: Estimate
+
+
+def retriever_of(cell: Observed) -> Retriever | None:
+    trials = cell.trials
+    if "retrieved" not in trials or not trials.retrieved.any() or cell.calls is None:
+        return None
+    trials = trials[trials.retrieved > 0]
+    calls = cell.calls[cell.calls.trial.isin(trials.trial)]
+    return Retriever(rate(trials.retrieved == trials.gold, trials.item), rate(calls.gold == 0, calls.item))
+
+
 class Mitigation(Struct, frozen=True):
     key: CellKey
     gain: Estimate
@@ -31,6 +46,7 @@ class Mitigation(Struct, frozen=True):
     token_ratio: float
     holm_p: float = 1.0
     """Among the mitigations of this model that have a gain."""
+    retriever: Retriever | None = None
 
 
 def contrast(before: Observed, after: Observed) -> Contrast:
@@ -57,7 +73,14 @@ def mitigations(cells: Sequence[Observed], effort: Mapping[CellKey, tuple[float,
             change, (calls, tokens), usual = contrast(direct, cell), effort[cell.key], effort[direct.key][1]
             found.append(
                 Mitigation(
-                    cell.key, change.accuracy_change, change.p_value, calls, tokens, usual, tokens / max(usual, 1)
+                    cell.key,
+                    change.accuracy_change,
+                    change.p_value,
+                    calls,
+                    tokens,
+                    usual,
+                    tokens / max(usual, 1),
+                    retriever=retriever_of(cell),
                 )
             )
     families = [each.key.model if each.gain.value is not None else None for each in found]

@@ -13,6 +13,7 @@ from mcq_robust.diagnostics.asking import AskingFinding
 from mcq_robust.diagnostics.breakdown import Subgroup
 from mcq_robust.diagnostics.cells import CellFinding
 from mcq_robust.diagnostics.contrasts import Contrast, Mitigation
+from mcq_robust.diagnostics.cure import CureFinding
 from mcq_robust.diagnostics.distractors import StoodBy
 from mcq_robust.diagnostics.gap.panel import GapFinding
 from mcq_robust.diagnostics.gate import Check, GateFinding, overall
@@ -58,6 +59,7 @@ class Findings:
     segments: list[Subgroup] = field(default_factory=list)
     stood_by: list[StoodBy] = field(default_factory=list)
     tools: list[ToolFinding] = field(default_factory=list)
+    cure: list[CureFinding] = field(default_factory=list)
     padding: list[PaddingFinding] = field(default_factory=list)
     mitigations: list[Mitigation] = field(default_factory=list)
     perturbations: list[Contrast] = field(default_factory=list)
@@ -89,6 +91,7 @@ class Findings:
             "datasets": self.datasets,
             "stood_by": self.stood_by,
             "tools": self.tools,
+            "cure": self.cure,
             "padding": self.padding,
             "mitigations": self.mitigations,
             "perturbations": self.perturbations,

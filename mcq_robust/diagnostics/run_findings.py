@@ -17,6 +17,7 @@ from mcq_robust.diagnostics import breakdown, contrasts, gate, pairing, stabilit
 from mcq_robust.diagnostics.answers import Judging, grade, score_pairs
 from mcq_robust.diagnostics.asking import ways_of_asking
 from mcq_robust.diagnostics.cells import CellFinding, diagnose_cells
+from mcq_robust.diagnostics.cure import cures
 from mcq_robust.diagnostics.distractors import stood_by
 from mcq_robust.diagnostics.equivalence import Grader
 from mcq_robust.diagnostics.findings import Findings, key_fields, key_text
@@ -61,15 +62,19 @@ def findings_of_run(table: RunTable, judging: Judging) -> Findings:
     findings.stood_by = stood_by(cells)
     findings.padding = diagnose_padding(cells, experiment.margin, _reported_lengths(table, cells))
     findings.perturbations = contrasts.perturbation_effects(cells)
-    findings.asking = ways_of_asking(cells, findings.cells)
     findings.datasets = list(design.provenance)
-    is_a_benchmark = not (experiment.gate or experiment.stability or experiment.gap)
+    is_a_benchmark = not (experiment.gate or experiment.stability or experiment.gap or experiment.cure)
     findings.ranking = rankings(cells) if is_a_benchmark else []
     if (asked := breakdown.asked_for(table)) or is_a_benchmark:
         findings.segments = breakdown.segments(cells, asked)
     calls = with_token_estimates(table.calls)
-    findings.mitigations = contrasts.mitigations(cells, _effort(calls, cells))
-    findings.tools = tool_findings(cells, table.materials.datasets, _effort(calls, cells), experiment.margin)
+    effort = _effort(calls, cells)
+    if experiment.cure:  # a race's own contrasts are flattered by having been chosen
+        findings.cure = cures(cells, effort, table)
+    else:
+        findings.asking = ways_of_asking(cells, findings.cells)
+        findings.mitigations = contrasts.mitigations(cells, effort)
+        findings.tools = tool_findings(cells, table.materials.datasets, effort, experiment.margin)
     findings.usage = [usage_of(responder, calls) for responder in design.responders]
     if experiment.stability:
         _add_stability(table, trials, experiment.stability, judging, findings)
@@ -229,7 +234,8 @@ def grader_notes(grader: Grader) -> Iterator[str]:
 
 
 def _notes(table: RunTable) -> Iterator[str]:
-    targets = table.trials.groupby("cell").item.nunique()
+    raced = [index for index, cell in enumerate(table.design.cells) if cell.condition.half == "race"]
+    targets = table.trials[~table.trials.cell.isin(raced)].groupby("cell").item.nunique()
     if len(targets) > 1 and not is_a_gate(table.design.experiment) and (fewest := targets.min()) < FEW_TARGETS:
         yield (
             f"A cell has only {counted(fewest, 'target')}. Under {FEW_TARGETS}, a contrast's interval is not to be "

@@ -1,5 +1,6 @@
 """What the runner expects of a model, and what a provider declares."""
 
+import math
 import re
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Executor
@@ -152,7 +153,9 @@ class Provider:
     is_free: bool = False
     may_change: bool = True
     """Whether something else can come to stand behind one name, unseen."""
-    can_score: bool = False
+    formats: tuple[str, ...] = ("text", "json")
+    """The values of --answer-format that it takes."""
+    gives_scores: Callable[[ModelSpec], bool] = lambda spec: spec.answer_format in ("score", "decision")
     writes_text: bool = True
     """Whether it can rewrite, judge and proofread."""
     needs_options: bool = False
@@ -181,7 +184,12 @@ def answer_schema(request: Request, *, bounded: bool = True) -> dict[str, object
 
 def best_position(request: Request, scores: Sequence[float]) -> int:
     """Of the option with the highest score. Taking the first of a tie would be a position bias of our own making."""
-    top = max(scores)
+    top = max(score for score in scores if not math.isnan(score))
     tied = [index for index, score in enumerate(scores) if score == top]
     draw = seed_of([request.question, *sorted(request.options)] if len(tied) > 1 else [])
     return 1 + max(tied, key=lambda index: seed_of(draw, (*request.options, NONE_FITS)[index]))
+
+
+def scored(request: Request, scores: Sequence[float], **fields: Any) -> Reply:
+    """Takes one for each of the request's answers."""
+    return Reply(request.answers[best_position(request, scores) - 1], scores=tuple(scores), **fields)

@@ -94,4 +94,5 @@ PROVIDER = Provider(
     may_change=False,
     writes_text=False,
     needs_options=True,
+    gives_scores=lambda spec: False,
 )

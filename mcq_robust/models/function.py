@@ -2,7 +2,9 @@
 
 import asyncio
 import inspect
+import math
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +15,7 @@ from mcq_robust.core.calls import Reply, Request
 from mcq_robust.core.design import Responder
 from mcq_robust.core.errors import InputError
 from mcq_robust.core.experiment import MOST_OPTIONS, ModelSpec
-from mcq_robust.models.base import LIMITS, Access, Model, Provider
+from mcq_robust.models.base import LIMITS, Access, Model, Provider, scored
 from mcq_robust.models.function_identity import code_identity
 from mcq_robust.models.tool_calls import as_functions
 
@@ -46,6 +48,7 @@ class FunctionModel(Model):
     def __init__(self, responder: Responder, access: Access) -> None:
         self._function = access.function or plugins.load_function(responder.model_id)
         self._executor, self._has_turns = access.executor, responder.has_turns
+        self._scores = responder.spec.answer_format == "score"
 
     def _call(self, request: Request) -> Any:
         positional, keywords = _arguments(self._function, request, has_turns=self._has_turns)
@@ -67,12 +70,23 @@ class FunctionModel(Model):
                 result = _failure(error)
         if isinstance(result, Reply):
             return result
+        if self._scores and request.label_only:
+            return _scored(request, result)
         if request.offered:
             calls = result if isinstance(result, list | tuple) else [result] if result else []
             return Reply(tool_calls=tuple(map(_name_called, calls)))
         if result is None or isinstance(result, str | int | float):
             return Reply("" if result is None else str(result))
         return Reply(stop="error", detail=f"The function returned a {type(result).__name__}, where text is expected.")
+
+
+def _scored(request: Request, result: Any) -> Reply:
+    with suppress(TypeError, ValueError):
+        scores = [] if isinstance(result, str | dict) else [max(float(each), -1e4) for each in result]
+        if len(scores) == len(request.answers) and not all(map(math.isnan, scores)):
+            return scored(request, scores)
+    wanted = f"{len(request.answers)} log-probabilities, in the options' order"
+    return Reply(stop="error", detail=f"Under --answer-format score, the function must return {wanted}.")
 
 
 def _takes_tools(function: Callable[..., Any]) -> bool:
@@ -129,4 +143,5 @@ PROVIDER = Provider(
     local_path=_local_path,
     threads="each",
     most_tools=_most_tools,
+    formats=("text", "json", "score"),
 )

@@ -57,6 +57,7 @@ PROVIDER = Provider(
     concurrency=8,
     threads="one",
     is_free=True,
-    can_score=True,
+    formats=("text", "json", "score"),
+    gives_scores=lambda spec: spec.answer_format != "text",
     question_fields=("messages", "inputs", "input_ids", "decoder_input_ids"),
 )

@@ -1,5 +1,6 @@
 """Any server of the OpenAI chat protocol. It has one endpoint, and aiohttp costs a third of the SDK's CPU."""
 
+import asyncio
 from collections.abc import Mapping
 from typing import Any
 
@@ -10,7 +11,7 @@ from mcq_robust.core.calls import Reply, Request
 from mcq_robust.core.design import Responder
 from mcq_robust.core.experiment import MOST_OPTIONS
 from mcq_robust.core.types import Stop
-from mcq_robust.models import endpoints, http, prices, secrets
+from mcq_robust.models import decisions, endpoints, http, prices, secrets, top_scores
 from mcq_robust.models.base import (
     DEFAULT_MAX_TOKENS,
     REMOTE,
@@ -26,11 +27,13 @@ from mcq_robust.models.base import (
     answer_schema,
 )
 from mcq_robust.models.http import field, text_of
+from mcq_robust.models.token_tree import TreeScorer, exact_scorer
 from mcq_robust.models.tool_calls import as_functions
 
 _FINISHED = ("", "stop", "eos", "eos_token", "end_turn", "stop_sequence", "tool_calls", "function_call")
 _STOPS: dict[str, Stop] = {"length": "truncated", "model_length": "truncated", "repetition": "truncated"}
 _STOPS |= {"max_tokens": "truncated", "content_filter": "refused", "refusal": "refused"}
+_LABEL_TOKENS = 4
 _JSON = {"Content-Type": "application/json"}
 
 
@@ -44,6 +47,13 @@ def _output_limit(responder: Responder) -> int | None:
     own = (responder.spec.extra_body.get(name) for name in ("max_completion_tokens", "max_tokens"))
     usual = DEFAULT_MAX_TOKENS if _runs_openais_models(responder) else None
     return next((each for each in own if isinstance(each, int) and each > 0), responder.spec.max_tokens or usual)
+
+
+class _Final(Exception):
+    """Ends the requests of one scored call with an error that would only repeat."""
+
+    def __init__(self, reply: Reply) -> None:
+        self.reply = reply
 
 
 class OpenAIModel(BatchModel):
@@ -64,6 +74,8 @@ class OpenAIModel(BatchModel):
             "prompt_cache_options": {"mode": "explicit"} if pays_to_cache else None,  # no prompt is sent twice
         }
         self._settings = {name: value for name, value in settings.items() if value is not None}
+        self._responder, self._probing, self._is_probed = responder, asyncio.Lock(), _runs_openais_models(responder)
+        self._scorer: TreeScorer | None = None
         key, headers = access.key, secrets.headers_of(spec)
         if key and "authorization" not in map(str.lower, headers):
             is_azure_key = is_azure and not key.startswith("eyJ")  # that is a token of Microsoft Entra's
@@ -80,9 +92,40 @@ class OpenAIModel(BatchModel):
         await self._session.close()
 
     async def reply(self, request: Request) -> Reply:
-        data = msgspec.json.encode(self._body(request))
-        response, content = await self._send("POST", "/chat/completions", data=data, headers=_JSON)
-        return _read(response.status, http.parse_body(content), response.headers)
+        if request.instruction:
+            body = decisions.body_of(request, self._responder.model_id) | self._spec.extra_body
+            status, answer, headers = await self._post("/decisions", body)
+            return decisions.read(answer, request) if status < 300 else http.error_reply(status, answer, headers)
+        if request.label_only and self._spec.answer_format == "score":
+            return await self._scored(request)
+        return _read(*await self._post("/chat/completions", self._body(request)))
+
+    async def _post(self, path: str, body: object, base: str = "") -> tuple[int, Any, Mapping[str, str]]:
+        response, content = await self._send("POST", path, base, data=msgspec.json.encode(body), headers=_JSON)
+        return response.status, http.parse_body(content), response.headers
+
+    async def _scored(self, request: Request) -> Reply:
+        async with self._probing:
+            if not self._is_probed:
+                self._scorer = await exact_scorer(self._post_to_root, self._responder.model_id, self._spec.extra_body)
+                self._is_probed = True
+        if self._scorer:
+            try:
+                return await self._scorer.reply(request)
+            except _Final as fault:
+                return fault.reply
+        longest = _LABEL_TOKENS + max(len(answer.encode()) for answer in request.answers)
+        body = {"temperature": 0, **self._body(request), **top_scores.SETTINGS}
+        body |= {} if _output_limit(self._responder) else {"max_tokens": longest}
+        status, answer, headers = await self._post("/chat/completions", body)
+        steps = field(answer, "choices", 0, "logprobs", "content")
+        return top_scores.with_top_scores(_read(status, answer, headers), request, steps)
+
+    async def _post_to_root(self, path: str, body: dict[str, Any]) -> Any:
+        status, answer, headers = await self._post(path, body, self._url.removesuffix("/v1"))
+        if status < 300 or (not self._is_probed and status not in (429, 502, 503, 504)):
+            return answer if status < 300 else None
+        raise _Final(http.error_reply(status, answer, headers))
 
     def _body(self, request: Request) -> dict[str, Any]:
         body: dict[str, Any] = {**self._settings, "messages": request.messages}
@@ -93,8 +136,10 @@ class OpenAIModel(BatchModel):
             body["tools"] = as_functions(request.offered)
         return body | self._spec.extra_body
 
-    async def _send(self, method: str, path: str, **options: Any) -> tuple[aiohttp.ClientResponse, bytes]:
-        url = self._url + path + self._query
+    async def _send(
+        self, method: str, path: str, base: str = "", **options: Any
+    ) -> tuple[aiohttp.ClientResponse, bytes]:
+        url = (base or self._url) + path + self._query
         try:
             async with self._session.request(method, url, allow_redirects=False, **options) as response:
                 return response, await response.read()
@@ -211,6 +256,7 @@ PROVIDER = Provider(
     vendor=Vendor(lambda: "https://api.openai.com/v1", "OPENAI_BASE_URL", ("OPENAI_API_KEY",), "/chat/completions"),
     concurrency=8,
     question_fields=("messages", "prompt", "input"),
+    formats=("text", "json", "score", "decision"),
     has_batches=True,
     output_limit=_output_limit,
     most_tools=lambda responder, _: (

@@ -14,7 +14,7 @@ def listed(model_id: str, endpoint: str, usual_list: str) -> tuple[str, Price] |
 
     usage = Usage(input_tokens=1000, output_tokens=1000)
     places: list[dict[str, Any]] = [{"provider_api_url": endpoint}, {"provider_id": usual_list}]
-    for place in places:
+    for place in places[not endpoint :]:
         with suppress(LookupError):
             if (found := calc_price(usage, model_id, **place)).total_price:
                 return found.provider.id, Price(float(found.input_price * 1000), float(found.output_price * 1000))

@@ -58,7 +58,12 @@ def resolve(spec: ModelSpec, role: Role = "model", function: Callable[..., Any] 
     price_list, price = None, Price(0.0, 0.0) if provider.is_free else None
     if provider.vendor and endpoint:
         prefix, _, model_id = spec.name.partition("/")
-        price_list, price = prices.listed(model_id, endpoint, provider.vendor.price_list or prefix) or (None, None)
+        lists = (
+            ("", "openai-decisions")
+            if spec.answer_format == "decision"
+            else (endpoint, provider.vendor.price_list or prefix)
+        )
+        price_list, price = prices.listed(model_id, *lists) or (None, None)
     return Responder(
         label=spec.label or spec.name,
         spec=spec,
@@ -88,8 +93,10 @@ def key_of(responder: Responder) -> str | None:
 
 
 def _check_settings(spec: ModelSpec, provider: Provider) -> None:
-    if spec.answer_format == "score" and provider.writes_text and not provider.can_score:
-        raise InputError(f"{spec.name}: only hf/ models can score labels. Use --answer-format json or text.")
+    if provider.writes_text and spec.answer_format not in provider.formats:
+        raise InputError(
+            f"{spec.name} has no --answer-format {spec.answer_format}. Use one of: {', '.join(provider.formats)}."
+        )
     if unused := [name for name in ("device", "dtype") if getattr(spec, name) and name not in provider.flags]:
         raise InputError(f"{spec.name}: `{unused[0]}` is for hf/ models. Remove it.")
     if replaced := [name for name in provider.question_fields if name in spec.extra_body]:

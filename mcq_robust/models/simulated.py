@@ -12,7 +12,7 @@ from mcq_robust.core.errors import InputError, unknown
 from mcq_robust.core.experiment import ModelSpec
 from mcq_robust.core.hashing import generator, seed_of, words
 from mcq_robust.core.types import RERUN, SEMANTIC
-from mcq_robust.models.base import Model, Provider
+from mcq_robust.models.base import Model, Provider, scored
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,8 @@ class Profile:
     pull: float = 0.0
     toward: str = "prefix"
     """Where that share of errors goes: prefix, end, first-half, or low-labels."""
+    prior: float = 0.0
+    """With it, every option gets a score, and the first labels this share of 10 nats more than the last."""
     mute: float = 0.0
     """The share of replies that give no answer."""
     semantic: float = 0.0
@@ -51,6 +53,7 @@ PROFILES = {
     "length": Profile(accuracy=0.95, fade=0.6),
     "filler": Profile(hurt=0.4),
     "label": Profile(accuracy=0.2, pull=0.7, toward="low-labels"),
+    "prior": Profile(accuracy=0.9, prior=0.8),
     "agent": Profile(semantic=0.3, surface=0.12, rerun=0.03),
 }
 _WORDS = {"reads": ("all", "first-half", "outer-fifths"), "toward": ("prefix", "end", "first-half", "low-labels")}
@@ -123,6 +126,8 @@ class SimulatedModel(Model):
         # A trial is as easy in one condition as in another, as it is for a real model.
         luck = seed_of(self._id, key.trial, request.step) / 2**64
         gold = request.options.index(key.answer) + 1 if key.answer in request.options else 0
+        if profile.prior and request.label_only:
+            return scored(request, _scores(request, gold if luck < skill else 0, profile.prior, rng))
         declines = request.may_decline and not gold and luck < skill
         return request.choosing(0 if declines else choose(profile, gold, n, skill, luck, rng, request.labels))
 
@@ -144,6 +149,18 @@ class SimulatedModel(Model):
         return form.filled(is_final=is_final, answer=answer, thought=thoughts[form.turn], thoughts="\n".join(thoughts))
 
 
+def _scores(request: Request, known: int, prior: float, rng: random.Random) -> list[float]:
+    """An answer that it knows stands 5 nats above the noise."""
+    n = len(request.options)
+    logits = [
+        rng.gauss(5.0 * (place == known), 0.7) - 10 * prior * (label - 1) / (n - 1)
+        for place, label in enumerate(request.labels, 1)
+    ]
+    logits += [2.5 - 5 * prior] * request.may_decline
+    total = math.log(sum(map(math.exp, logits)))
+    return [logit - total for logit in logits]
+
+
 def _identify(spec: ModelSpec, _: object) -> str:
     profile_of(spec.name.partition("/")[2])
     return spec.name
@@ -155,4 +172,5 @@ PROVIDER = Provider(
     is_free=True,
     may_change=False,
     writes_text=False,
+    gives_scores=lambda spec: profile_of(spec.name.partition("/")[2]).prior > 0,
 )

@@ -39,6 +39,8 @@ class Section:
     sentences: list[str] = field(default_factory=list)
     figures: list[Figure] = field(default_factory=list)
     tables: list[Table] = field(default_factory=list)
+    code: list[str] = field(default_factory=list)
+    """Lines of Python to copy, which are never wrapped."""
 
 
 @dataclass(frozen=True)

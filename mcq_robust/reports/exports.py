@@ -3,6 +3,7 @@
 import codecs
 import json
 import re
+import textwrap
 from collections.abc import Sequence
 from typing import Any
 from xml.etree import ElementTree
@@ -67,6 +68,7 @@ def markdown_summary(findings: Findings, sections: Sequence[Section]) -> str:
     tables = [table for section in sections for table in section.tables if table.name]
     lines += [f"{markdown_table(table)}\n{markdown_text(table.note)}" for table in tables if table.opens]
     lines += [markdown_text(sentence) for section in sections for sentence in section.sentences]
+    lines += [textwrap.indent(printable(code), "    ") for section in sections for code in section.code]
     lines += [markdown_table(table).strip() for table in tables if table.terminal and not table.opens][:1]
     lines += [f"Note: {markdown_text(note)}" for note in findings.notes]
     return "\n\n".join([*lines, f"Signature: {markdown_text(findings.signature)}"]) + "\n"

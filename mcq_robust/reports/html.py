@@ -12,6 +12,7 @@ from mcq_robust.diagnostics.findings import Findings
 from mcq_robust.reports import fonts
 from mcq_robust.reports.browser import Browser
 from mcq_robust.reports.document import Section
+from mcq_robust.reports.wording import what_was_run
 
 _FONT_PLACE = "/* font */"
 
@@ -41,6 +42,7 @@ def page(findings: Findings, sections: Sequence[Section], images: Mapping[str, b
     data = {"cells": browser.cells, "trials": browser.trials, "pieces": list(browser.pieces)} if browser else None
     text = _template("report.html").render(
         findings=findings,
+        subject=what_was_run(findings),
         sentences=[sentence for section in sections for sentence in section.sentences],
         figures=[
             (figure, base64.b64encode(images[figure.name]).decode())
@@ -48,6 +50,7 @@ def page(findings: Findings, sections: Sequence[Section], images: Mapping[str, b
             for figure in section.figures
         ],
         tables=[table for section in sections for table in section.tables if table.name],
+        code=[code for section in sections for code in section.code],
         browser=browser,
         # With no "<" left in it, no reply can close the element that holds it.
         data=json.dumps(data, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c"),

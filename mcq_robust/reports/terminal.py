@@ -35,6 +35,8 @@ def show(sections: Sequence[Section], console: Console) -> None:
         text.stylize(_COLOURS.get(sentence[:4], ""), 0, 4)
         console.print(text)
         console.print()
+    for code in (code for section in sections for code in section.code):
+        console.print(Text(printable(code) + "\n"), soft_wrap=True)
 
 
 def _grid(table: Table, rows: list[list[str]]) -> Grid:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from mcq_robust.core.condition import WAYS_OF_ASKING
+from mcq_robust.core.text import counted
 from mcq_robust.core.types import Estimate
 from mcq_robust.diagnostics.findings import Findings
 from mcq_robust.diagnostics.observed import CellKey
@@ -87,3 +88,18 @@ class Names:
         return ", ".join(
             filter(None, (self.condition(key, *omitted), f"N={key.condition.n}" if key.condition.n else ""))
         )
+
+
+def what_was_run(findings: Findings) -> str:
+    """Which models, on which data, at which N."""
+    keys = [cell.key for cell in findings.cells] + [each.key for each in findings.differences]
+    keys += [each.key for each in findings.ranking]
+    models = [*(each.against for each in findings.differences), *(key.model for key in keys)]
+    models += [standing.model for each in findings.ranking for standing in each.standings]
+    if not (named := [Names(findings).model(model) for model in dict.fromkeys(models) if model]):
+        return ""
+    data = listed(dict.fromkeys(key.dataset for key in keys if key.dataset))
+    counts = listed(map(str, sorted({key.condition.n for key in keys} - {0})), 8)
+    trials = sum(cell.trials + (cell.absent.trials if cell.absent else 0) for cell in findings.cells)
+    parts = [listed(named, 6), f" on {data}" if data else "", f", at N={counts}" if counts else ""]
+    return "".join(parts) + (f": {counted(trials, 'trial')}." if trials else ".")

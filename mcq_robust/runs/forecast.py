@@ -10,7 +10,9 @@ from mcq_robust.core.calls import Reply, Request
 from mcq_robust.core.design import Cell, Responder
 from mcq_robust.core.types import Variant
 from mcq_robust.language.tokens import token_counter
+from mcq_robust.models.base import scored
 from mcq_robust.models.prices import cost_of
+from mcq_robust.models.registry import provider_of
 from mcq_robust.perturbations.similarity import JUDGE
 from mcq_robust.runs.budget import output_limit
 from mcq_robust.runs.journal import Journal
@@ -71,10 +73,14 @@ def forecast(plan: Plan, journal: Journal, *, batched: bool, with_errors: bool) 
     counter = _Counter(plan, journal, batched, to_retry(plan.materials, journal) if with_errors else Retried())
     run_to_end(lambda _: counter.count(), StopSignal())
     design = plan.design
-    takes_turns = any(solver_named(cell.solver).takes_turns for cell in design.cells)
+    takes_turns = any(each.takes_turns or each.needs_scores for each in plan.solvers.values())
+    for bill in counter.bills.values() if design.experiment.cure else ():
+        assert design.experiment.cure
+        share = min(1.0, design.experiment.cure.budget / max(bill.calls, 1))
+        bill.calls, bill.input_tokens = share * bill.calls, share * bill.input_tokens
     first = design.cells[0]
     sample = counter.sample or plan.materials.planned(first, 0).request(solver_named(first.solver).style).transcript
-    may_end_early = design.experiment.gate or design.experiment.precision or takes_turns
+    may_end_early = design.experiment.gate or design.experiment.precision or design.experiment.cure or takes_turns
     is_upper_bound = bool(may_end_early or design.rewriters or any(cell.rematch for cell in design.cells))
     return Forecast(list(counter.bills.values()), counter.tokens.unit, sample, is_upper_bound)
 
@@ -100,19 +106,22 @@ class _Counter:
 
     async def _send(self, responder: Responder, call: str, request: Request) -> Reply:
         if call not in self._submitted:
-            self._submitted.update([call] if responder.role != "model" else [])
+            self._submitted.add(call)
+            weight = 1.0 if request.step == "prior" else self._weight
             bill = self.bills[responder.fingerprint]
-            bill.calls += self._weight
+            bill.calls += weight
             # Every model is sent the same prompts.
             if (key := hash(text := request.whole)) not in self._counts:
                 self._counts[key] = self._count(text)
             tokens = round(bill.tokens_per_byte * len(text.encode())) if bill.tokens_per_byte else self._counts[key]
-            bill.input_tokens += self._weight * tokens
-            bill.calls_by_size[int(float(f"{tokens:.3g}"))] += round(100 * self._weight)
+            bill.input_tokens += weight * tokens
+            bill.calls_by_size[int(float(f"{tokens:.3g}"))] += round(100 * weight)
         if responder.role == "model" and len(request.messages) > self._sample_turns:
             self.sample, self._sample_turns = request.transcript, len(request.messages)
         if request.offered:
             return request.choosing(1)
+        if request.label_only and provider_of(responder.spec.name).gives_scores(responder.spec):
+            return scored(request, [0.0] * len(request.answers))  # a tie, so that no solver stops early
         answer = request.answer_at(1) if request.options else "1"
         return Reply(request.form.filled(is_final=False, answer=answer, thought="I work it out."))
 

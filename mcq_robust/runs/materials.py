@@ -59,7 +59,9 @@ class Materials:
         return ShotPicker(dataset, examples, count, is_held_out=source is None)
 
     def target(self, cell: Cell, number: int) -> Item:
-        return self.datasets[cell.dataset].items[self.composer(cell).target(number, cell.targets, cell.condition.drawn)]
+        return self.datasets[cell.dataset].items[
+            self.composer(cell).target(cell.condition.place(number), cell.targets, cell.condition.drawn)
+        ]
 
     def planned(self, cell: Cell, number: int) -> Task:
         """Before any perturbation."""

@@ -25,6 +25,7 @@ from mcq_robust.core.labels import UNLABELLED
 from mcq_robust.core.text import counted
 from mcq_robust.core.types import RERUN, Dataset
 from mcq_robust.language.folders import languages_in
+from mcq_robust.models.decisions import MOST_CHOICES
 from mcq_robust.models.registry import provider_of
 from mcq_robust.perturbations.registry import Operator, operator_named
 from mcq_robust.runs.casting import Functions, cast
@@ -32,7 +33,8 @@ from mcq_robust.runs.journal import Journal
 from mcq_robust.runs.materials import Materials
 from mcq_robust.runs.paddings import UNIT, Paddings
 from mcq_robust.solvers import rematch
-from mcq_robust.solvers.registry import Solver, load_solver
+from mcq_robust.solvers.debiasing import prior_items
+from mcq_robust.solvers.registry import BASE_SOLVER, Solver, load_solver
 from mcq_robust.solvers.rewrite import generator_can_do
 
 DEFAULT_TRIALS = 300
@@ -138,7 +140,9 @@ class _Planner:
         for bare, prompts in self._conditions(grid, dataset):
             ring = self._ring(composer) if bare.env == "hard" else None
             if bare.env:
-                composer.check_pool(max(bare.n, grid.pad_like_n or 0), bare.env, trials, targets, bare.drawn - bare.n)
+                composer.check_pool(
+                    max(bare.n, grid.pad_like_n or 0), bare.env, bare.place(trials), targets, bare.drawn - bare.n
+                )
             if stand_ins := sorted(composer.stand_ins(bare.drawn, targets).items()):
                 self.notes.append(negative_stems_note(dataset))
             prompt_keys = {lang: f"prompts:{digest(each)}" for lang, each in prompts.items()}
@@ -150,6 +154,10 @@ class _Planner:
                 self.cast["model"],
             )
             for (padded, padding_key, draws), (operator, generator), solver, model in arms:
+                if lack := self._lack(solver, model, bare, dataset):
+                    if self.experiment.cure and solver != BASE_SOLVER:
+                        continue
+                    raise InputError(f"--solver {solver} with {model.label}: {lack}")
                 cell = Cell(
                     id="",
                     model=model.label,
@@ -172,6 +180,19 @@ class _Planner:
                 )
                 yield replace(cell, id=cell_id(cell, model, dataset, self.experiment.seed, stand_ins))
 
+    def _lack(self, name: str, model: Responder, shown: Condition, dataset: Dataset) -> str | None:
+        """What keeps this model from this solver. `cure` leaves such a one out."""
+        solver, provider = self.solvers[name], provider_of(model.spec.name)
+        if solver.needs_scores and (not shown.n or shown.answer_by == "tool" or not provider.gives_scores(model.spec)):
+            return "it needs a probability for each option. Give --answer-format score, to a model that can."
+        if solver.needs_question and not SHAPES[dataset.shape].has_question:
+            return f"it retrieves by the question, and {dataset.name} has none."
+        if model.spec.answer_format == "decision" and shown.drawn > MOST_CHOICES and shown.answer_by != "tool":
+            return f"a decision takes at most {MOST_CHOICES} choices. Lower --n."
+        if self.experiment.cure and solver.style == "cot" and (provider.is_free or model.spec.answer_format != "text"):
+            return "it does not reason in text."
+        return None
+
     def _ring(self, composer: Composer) -> str:
         """The ring is kept, since another release of SciPy could break a tie in it the other way."""
         key, distractors = f"ring:{digest(dataset_key(composer.dataset))}", composer.distractors
@@ -183,14 +204,20 @@ class _Planner:
 
     def _sizes(self, grid: Grid, dataset: Dataset) -> tuple[int, int | None]:
         """The trials and targets of a cell. Shots are held out of every cell on the dataset, so that all pair."""
-        own = (
-            each for each in self.experiment.grids if not each.shots_from and self._load(each).digest == dataset.digest
+        own = [each for each in self.experiment.grids if self._load(each).digest == dataset.digest]
+        spared = held_out(
+            len(dataset.items), max((count for each in own if not each.shots_from for count in each.shots), default=0)
         )
-        spared = held_out(len(dataset.items), max((count for each in own for count in each.shots), default=0))
+        if any(self.solvers[name].needs_prior for each in own for name in each.solver):
+            spared = max(spared, prior_items(len(dataset.items)))
         usable = min(len(dataset.items) - spared, grid.targets or len(dataset.items))
+        if self.experiment.cure:
+            return grid.trials or DEFAULT_TRIALS, max(2, usable - usable % 2)
         trials = grid.trials or (DEFAULT_TRIALS if SHAPES[dataset.shape].has_options else usable)
         if spared and min(trials, grid.targets or trials) > usable:
-            self.notes.append(f"{dataset.name}: {counted(spared, 'item')} serve as shots, and are no targets.")
+            self.notes.append(
+                f"{dataset.name}: {counted(spared, 'item')} serve as shots or for the prior, and are no targets."
+            )
             # The gap takes each item once.
             return (usable if self.experiment.gap else trials), usable
         return trials, grid.targets
@@ -212,11 +239,12 @@ class _Planner:
         ]
         if grid.prompt and len(set(forms)) > 1 and "{reply}" not in ways[0][1][languages[0]].template:
             raise InputError(f"{grid.prompt} must hold {{reply}}, so that each --answer-by can say how to answer.")
-        for env, n, labels, (way, prompts) in itertools.product(
-            self._environments(grid, dataset), sorted(set(grid.n)) or [0], grid.labels, ways
+        halves = ("race", "held out") if self.experiment.cure else ("",)
+        for half, env, n, labels, (way, prompts) in itertools.product(
+            halves, self._environments(grid, dataset), sorted(set(grid.n)) or [0], grid.labels, ways
         ):
             if way.answer_by not in UNLABELLED or labels == "ordered":
-                yield replace(way, n=n, env=env, labels=labels), prompts
+                yield replace(way, half=half, n=n, env=env, labels=labels), prompts
             elif "ordered" not in grid.labels:
                 raise InputError(
                     f"--answer-by {way.answer_by} shows no labels to shuffle. Give --labels ordered,shuffled."

@@ -61,6 +61,8 @@ def check_controls(plan: Plan, controls: Controls) -> None:
     if controls.batch and plan.design.experiment.gate:
         raise InputError("A gate stops as soon as it can, which a batch cannot. Leave out --batch.")
     for each in plan.design.responders:
+        if controls.batch and each.endpoint and each.spec.answer_format in ("score", "decision"):
+            raise InputError(f"{each.label}: --answer-format {each.spec.answer_format} cannot go in a batch.")
         if controls.batch and each.spec.extra_body and not providers[each.label].batches_extra_body:
             raise InputError(f"{each.label}: its SDK leaves extra body fields out of a batch. Drop them, or --batch.")
     if controls.scheduler:

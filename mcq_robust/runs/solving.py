@@ -1,5 +1,6 @@
 """What stands behind a solver's `ask`: the journal first, and only then a call."""
 
+import asyncio
 import itertools
 from collections.abc import Awaitable, Callable, Container
 from dataclasses import replace
@@ -15,6 +16,7 @@ from mcq_robust.runs.journal import Journal, Record
 from mcq_robust.runs.plan import Plan
 from mcq_robust.runs.rewrites import Rewrite
 from mcq_robust.solvers import rewrite
+from mcq_robust.solvers.debiasing import PRIOR_TRIALS, estimate_prior, prior_items
 from mcq_robust.solvers.rematch import rematch
 from mcq_robust.solvers.screening import screen
 
@@ -28,6 +30,8 @@ class TrialSolver:
         self._plan, self._journal, self._send, self._disregarded = plan, journal, send, disregarded
         self._seed = plan.design.experiment.seed
         self._responders = {model.label: model for model in plan.design.models}
+        self._priors: dict[str, tuple[tuple[float, ...], tuple[str, ...]]] = {}
+        self._one_prior_at_a_time = asyncio.Lock()
 
     def _ask(self, responder: Responder, scope: object, key: AnswerKey | None = None) -> Ask:
         async def ask(request: Request) -> Reply:
@@ -56,18 +60,48 @@ class TrialSolver:
             task, screens = await self._screened(cell, task)
         if variant:
             task = replace(task, variant=variant.text)
-        responder, item = self._responders[cell.model], task.item
-        repeat = task.trial.number // min(cell.targets or len(task.dataset.items), len(task.dataset.items))
-        answer = task.dataset.tools[item.answer].name if task.dataset.tools else item.answer
-        key = AnswerKey(f"{self._seed}/{item.id}/{repeat}", answer, cell.condition, item.question)
-        scope = trial_scope(item, repeat, cell.condition, cell.solver)
-        ask = self._ask(responder, scope, key if responder.simulated else None)
-        solver = self._plan.solvers[cell.solver]
+        solver, ask = self._plan.solvers[cell.solver], self._ask_about(cell, task)
+        prior_calls: tuple[str, ...] = ()
+        if solver.needs_prior:
+            prior, prior_calls = await self._prior(cell)
+            task = replace(task, prior=prior)
         outcome = await solver.solve(task, ask)
+        if prior_calls and not task.trial.number:
+            outcome = msgspec.structs.replace(outcome, prior=task.prior, prior_calls=prior_calls)
         if cell.rematch and task.trial.gold and outcome.chosen not in (0, task.trial.gold):
             again = await rematch(task, outcome.chosen, "direct" if solver.takes_turns else solver.style, ask)
             outcome = msgspec.structs.replace(outcome, rematch=again)
         return Record(task.trial, msgspec.structs.replace(outcome, screens=screens) if screens else outcome, variant)
+
+    def _ask_about(self, cell: Cell, task: Task) -> Ask:
+        responder, item, items = self._responders[cell.model], task.item, len(task.dataset.items)
+        repeat = cell.condition.place(task.trial.number) // min(cell.targets or items, items)
+        answer = task.dataset.tools[item.answer].name if task.dataset.tools else item.answer
+        key = AnswerKey(f"{self._seed}/{item.id}/{repeat}", answer, cell.condition, item.question)
+        scope = trial_scope(
+            item, repeat, cell.condition, self._plan.solvers[cell.solver].shares_calls_with or cell.solver
+        )
+        return self._ask(responder, scope, key if responder.simulated else None)
+
+    async def _prior(self, cell: Cell) -> tuple[tuple[float, ...], tuple[str, ...]]:
+        """From the items at the end of the order, which the plan has kept out of the targets."""
+        async with self._one_prior_at_a_time:
+            if cell.id not in self._priors:
+                materials = self._plan.materials
+                composer, whole = materials.composer(cell), msgspec.structs.replace(cell.condition, half="", absent=0.0)
+                items = len(composer.order)
+                spared = prior_items(items)
+                trials = (
+                    composer.trial((1 + at // spared) * items - 1 - at % spared, whole) for at in range(PRIOR_TRIALS)
+                )
+                numbered = (
+                    msgspec.structs.replace(trial, number=at % cell.trials if not cell.draws else at)
+                    for at, trial in enumerate(trials)
+                )
+                tasks = [materials.task(cell, trial) for trial in numbered]
+                plain = msgspec.structs.replace(cell, condition=whole, targets=None)
+                self._priors[cell.id] = await estimate_prior(tasks, [self._ask_about(plain, task) for task in tasks])
+        return self._priors[cell.id]
 
     async def _screened(self, cell: Cell, task: Task) -> tuple[Task, tuple[str, ...]]:
         materials, number, own = self._plan.materials, task.trial.number, len(task.item.wrong)

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from rapidfuzz import fuzz, process
 
 from mcq_robust.core.calls import Reply
@@ -57,6 +58,10 @@ class TrialRow(NamedTuple):
     """What became of an error: stands, taken_back, other or unanswered. Empty where it was not asked again."""
     options: tuple[int, ...]
     """Only where they are tools, and the choice was wrong."""
+    scores: "NDArray[np.float32] | None"
+    """Of a trial that is one scored call: the log-probability of each label, from 1."""
+    retrieved: int
+    prior: tuple[float, ...]
 
 
 class CallRow(NamedTuple):
@@ -191,7 +196,7 @@ def _rows_of(
     (trial, outcome, variant), dataset = record, materials.datasets[cell.dataset]
     if not _is_sound(record, dataset, cell.condition.n):
         raise journal.damaged(f"trial {trial.number} does not fit its dataset")
-    item, calls = dataset.items[trial.item], []
+    item, calls, scores = dataset.items[trial.item], [], None
     final = Read(outcome.status, outcome.chosen, outcome.answer) if outcome else Read("failed")
     for step in outcome.steps if outcome else ():
         if (stored := journal.reply_and_size(step.call)) is None:
@@ -208,6 +213,8 @@ def _rows_of(
                 materials.prompts(cell.prompts[item.lang]),
             )
             final = read if outcome.reparse else final
+            if outcome.reparse and len(stored[0].scores) == len(options) > 0:
+                scores = np.array(stored[0].scores, np.float32)[np.argsort(labels) if labels else slice(None)]
         place: dict[str, Any] = {
             "cell": index,
             "trial": trial.number,
@@ -228,6 +235,8 @@ def _rows_of(
         status = "unparsed" if named_by(stored[0]) is None else "answered"
         status = status if stored[0].stop == "finished" else stored[0].stop
         calls.append(_call_row("judge", materials.design.in_role("judge")[0].label, status, *stored, item=item.id))
+    for stored in filter(None, map(journal.reply_and_size, outcome.prior_calls if outcome else ())):
+        calls.append(_call_row("model", cell.model, read_text(stored[0]).status, *stored))
     row = TrialRow(
         cell=index,
         trial=trial.number,
@@ -250,6 +259,9 @@ def _rows_of(
         trace=outcome.trace if outcome else (),
         likeness=_likeness(dataset, trial) if trial.gold and trial.number < _LIKENESS_TRIALS else None,
         rematch=again,
+        scores=scores,
+        retrieved=outcome.retrieved if outcome else 0,
+        prior=outcome.prior if outcome else (),
         options=trial.options if dataset.tools and final.chosen not in (0, trial.gold) else (),
     )
     return row, calls

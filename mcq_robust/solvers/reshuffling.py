@@ -1,4 +1,4 @@
-"""Mitigations that ask several times, each time in a fresh order: `vote:K` and `tournament:K`."""
+"""Cures that ask lists in a fresh order: `vote:K`, `final:K`, `tournament:K`; and `shortlist:K`."""
 
 import math
 from collections import Counter
@@ -9,6 +9,7 @@ from mcq_robust.core.awaiting import all_ended
 from mcq_robust.core.calls import Ask
 from mcq_robust.core.hashing import seed_of, shuffled
 from mcq_robust.core.types import Outcome, Step
+from mcq_robust.language.retrieval import bm25
 from mcq_robust.solvers.steps import ask_list, without_answer
 
 
@@ -23,6 +24,38 @@ async def vote(ballots: int, task: Task, ask: Ask) -> Outcome:
     texts, number = task.dataset.texts, task.trial.number
     winner = max(tally, key=lambda option: (tally[option], seed_of(task.seed, "tie", number, texts[option])))
     return Outcome("answered", task.trial.options.index(winner) + 1, steps=tuple(steps))
+
+
+async def final(shuffles: int, task: Task, ask: Ask) -> Outcome:
+    """The winners of several shuffles meet in a final (arXiv:2609.32809). The shuffles are those of a vote."""
+    steps = await _ask_all(task, ask, {f"vote/{ballot}": task.trial.options for ballot in range(shuffles)})
+    winners = sorted({step.options[step.chosen - 1] for step in steps if step.chosen})
+    if len(winners) > 1:
+        steps.append(last := await _ask(task, ask, "final", winners))
+        winners = [last.options[last.chosen - 1]] if last.chosen else []
+    return (
+        Outcome("answered", task.trial.options.index(winners[0]) + 1, steps=tuple(steps))
+        if winners
+        else without_answer(steps)
+    )
+
+
+async def shortlist(size: int, task: Task, ask: Ask) -> Outcome:
+    """BM25's best few, and then the model. Ties go by a hash of the option's text."""
+    options, texts = task.trial.options, [task.dataset.texts[option] for option in task.trial.options]
+    query = " ".join([*(" ".join(passage.sentences) for passage in task.item.passages), task.shown.question])
+    scores = bm25(query, list(map(task.dataset.line, texts)))
+    ranked = sorted(
+        range(len(options)), key=lambda at: (-round(scores[at], 9), seed_of(task.seed, "tie", query, texts[at]))
+    )
+    step = await _ask(task, ask, "shortlist", sorted(options[at] for at in ranked[:size]))
+    chosen = options.index(step.options[step.chosen - 1]) + 1 if step.chosen else 0
+    return Outcome(step.status, chosen, steps=(step,), retrieved=ranked[0] + 1)
+
+
+def heats_of(size: int, n: int) -> int:
+    """The most calls that a tournament makes."""
+    return 0 if n < 2 else (count := math.ceil(n / size)) + heats_of(size, count)
 
 
 async def tournament(size: int, task: Task, ask: Ask) -> Outcome:

@@ -69,6 +69,11 @@ def check(n: int | Sequence[int] = 100, *, max_trials: int | None = None, **opti
     return _measure("check", {"n": n, "trials": max_trials} | options)
 
 
+def cure(n: int = 100, **options: Any) -> Result:
+    """Runs `mcq-robust cure`. The result's `summary["cure"]` has each model's, with the `arguments` for `choose`."""
+    return _measure("cure", options | {"n": n})
+
+
 def perturb(dataset: Data, **options: Any) -> Result:
     """Runs `mcq-robust perturb` on a file or a DataFrame of queries. See the result's `passed`."""
     return _measure("perturb", options | {"dataset": dataset})

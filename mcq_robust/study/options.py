@@ -80,6 +80,8 @@ def study_of(command: str, options: Options, dataset: Dataset | None = None) -> 
     check_names(command, options, known)
     named = options.get("dataset")
     options = {**preset.defaults, **_given({**options, "dataset": None})}
+    if command == "cure" and "max_calls" in options:
+        options.setdefault("budget", max(1, options["max_calls"] // max(1, len(_listed(options.get("model", []))))))
     settings = {name: options[name] for name in _OF_THE_EXPERIMENT if name in options}
     general = validated(settings, Experiment, _flag)
     datasets = Datasets(general.seed, general.plugin_dirs)
@@ -94,6 +96,10 @@ def study_of(command: str, options: Options, dataset: Dataset | None = None) -> 
     functions: dict[str, Callable[..., Any]] = {}
     settings |= {name: msgspec.to_builtins(picked(options, kind)) for name, kind in preset.analyses.items()}
     settings |= _model_tables(options, functions) | {"grids": msgspec.to_builtins(grids)}
+    for table in settings["models"] if command == "cure" else ():
+        provider = provider_of(table["name"])
+        if provider.is_free and "score" in provider.formats:  # scoring is faster there, and opens two more cures
+            table.setdefault("answer_format", "score")
     out = Path(options["out"]) if "out" in options else None
     return Study(command, validated(settings, Experiment, _flag), datasets, out, controls_of(options, functions))
 
@@ -114,8 +120,7 @@ def _model_tables(options: Options, functions: dict[str, Callable[..., Any]]) ->
     roles: dict[str, list[dict[str, Any]]] = {}
     for option, role in _ROLES.items():
         shared = {name: options[name] for name in (_SHARED if option == "model" else ACCESS) if name in options}
-        named = options.get(option, [])
-        tables = [_own_table(each, functions) for each in (named if isinstance(named, list | tuple) else [named])]
+        tables = [model_table(each, functions) for each in _listed(options.get(option, []))]
         roles[role] = [
             {name: value for name, value in shared.items() if name in provider_of(table["name"]).flags} | table
             for table in tables
@@ -124,7 +129,11 @@ def _model_tables(options: Options, functions: dict[str, Callable[..., Any]]) ->
     return roles
 
 
-def _own_table(model: Any, functions: dict[str, Callable[..., Any]]) -> dict[str, Any]:
+def _listed(value: Any) -> Sequence[Any]:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+def model_table(model: Any, functions: dict[str, Callable[..., Any]]) -> dict[str, Any]:
     if not callable(model):
         table = dict(model) if isinstance(model, Mapping) else {"name": model}
         if not isinstance(table.get("name"), str):

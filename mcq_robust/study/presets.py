@@ -8,8 +8,9 @@ from msgspec.structs import replace
 
 from mcq_robust.composer.padding import FILLERS
 from mcq_robust.composer.shapes import SHAPES
-from mcq_robust.core.errors import unknown
-from mcq_robust.core.experiment import NONE, GapAnalysis, Gate, Grid, Stability, TomlTable
+from mcq_robust.core.errors import InputError, unknown
+from mcq_robust.core.experiment import NONE, Cure, GapAnalysis, Gate, Grid, Stability, TomlTable
+from mcq_robust.core.labels import ANSWER_FORMS, AnswerBy
 from mcq_robust.core.types import RERUN, SEMANTIC, SURFACE, Dataset
 from mcq_robust.perturbations.registry import CHEAPEST, built_in_operators
 from mcq_robust.runs.plan import Load
@@ -19,6 +20,18 @@ DEFAULT_BENCHMARKS = ("word-problems", "math-problems", "multi-hop")
 SIMULATED_AGENTS = ("sim/agent", "sim/agent:accuracy=0.5,semantic=0.35,surface=0.25")
 SAMPLES = {"smoke": 50, "shadow": 200, "full": None}
 SMALL_N = 4
+CURES = (
+    "instruct",
+    "cot",
+    "prior",
+    "shifts:4",
+    "vote:3",
+    "final:3",
+    "tournament:5",
+    "tournament:10",
+    "shortlist:5",
+    "shortlist:10",
+)
 
 
 @dataclass(frozen=True)
@@ -75,7 +88,18 @@ def _gap(grid: Grid, load: Load, _: Mapping[str, Any]) -> list[Grid]:
     return [grid if SHAPES[dataset.shape].has_options else replace(grid, n=(), env=(), answer_by=())]
 
 
+def _cure(grid: Grid, load: Load, own: Mapping[str, Any]) -> list[Grid]:
+    is_native = SHAPES[load(grid).shape].is_callable and grid.answer_by[:1] in ((), ("tool",))
+    usual: tuple[AnswerBy, ...] = ("tool", "number") if is_native else ANSWER_FORMS
+    forms = tuple(dict.fromkeys([*grid.answer_by, *usual])) if len(grid.answer_by) < 2 else grid.answer_by
+    solvers = grid.solver if "solver" in own else [name for name in CURES if name != "cot" or not is_native]
+    if any(grid.shots):
+        raise InputError("`cure` takes no --shots, since `choose` has none to show.")
+    return [replace(grid, solver=tuple(dict.fromkeys(["direct", *solvers])), answer_by=forms)]
+
+
 PRESETS = {
+    "cure": Preset(_cure, {"n": 100, "env": "full"}, analyses={"cure": Cure}),
     "scale": Preset(
         lambda grid, *_: [replace(grid, perturb=_with_plain(grid.perturb))],
         {"n": (4, 10, 50, 100)},

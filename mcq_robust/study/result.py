@@ -69,6 +69,7 @@ class Result:
     def __repr__(self) -> str:
         sections = self._sections()
         lines = [line for section in sections for line in section.sentences]
+        lines += [code for section in sections for code in section.code]
         lines += [markdown_table(table) for table in sections[0].tables if self._outline and table.terminal]
         return printable("\n".join([*lines, self.signature]).strip())
 

@@ -188,11 +188,12 @@ class Study:
             return Runner(part, journal, self.controls, progress, watch).run(keys, afterwards)
 
         with ignoring_own_changes(self.controls.functions.values()):
-            if not self.experiment.precision:
+            if not self.experiment.precision and not self.experiment.cure:
                 return carry_out(plan)
+            from mcq_robust.study.curing import run_cure
             from mcq_robust.study.precision import run_to_precision
 
-            reason, cells = run_to_precision(plan, journal, carry_out)
+            reason, cells = (run_cure if self.experiment.cure else run_to_precision)(plan, journal, carry_out)
         self._store(plan.cut_to(cells), journal)
         return reason
 
@@ -202,7 +203,7 @@ class Study:
             {(cell.id, each.experiment.precision or cell.trials) for cell in each.cells}
             for each in (earlier or design, design)
         )
-        if next(sizes) != next(sizes):
+        if next(sizes) != next(sizes) and not (earlier and earlier.experiment.cure and design.experiment.cure):
             log.warning(
                 f"This replaces the report of another design in {self.folder}. "
                 "Its replies are kept, and reused where they "
@@ -257,8 +258,21 @@ def _check_breakdowns(grids: Sequence[Grid], datasets: Iterable[Dataset]) -> Non
 def _check_analyses(design: Design) -> None:
     """An analysis that cannot run must say so before the calls are paid for."""
     experiment, cells = design.experiment, design.cells
-    if experiment.precision and (experiment.gate or experiment.stability or experiment.gap):
-        raise InputError("`precision` is for accuracy by N. A gate or the gap has its own rule for when to stop.")
+    if (
+        sum(
+            map(
+                bool, (experiment.precision, experiment.cure, experiment.gate or experiment.stability or experiment.gap)
+            )
+        )
+        > 1
+    ):
+        raise InputError(
+            "`precision`, a cure, and a gate or the gap each have their own rule for when to stop. Give one."
+        )
+    if experiment.cure:
+        from mcq_robust.study.curing import check_cure
+
+        check_cure(design)
     if experiment.gate and not any(cell.condition.n for cell in cells):
         raise InputError("The position gate needs a dataset with options.")
     if (experiment.stability or experiment.gap) and len({cell.condition.perturbation is None for cell in cells}) < 2:

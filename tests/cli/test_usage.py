@@ -69,7 +69,7 @@ def test_the_default_run_shows_both_verdicts_in_80_columns(cli, trials):
     assert "baseline/proofread: Accuracy falls" in ran.text and "(simulated)" in ran.text
     cells = json.loads(Path("run/summary.json").read_text(encoding="utf-8"))["cells"]
     assert {cell["model"]: cell["verdict"] for cell in cells if cell["n"] == 100} == {
-        "baseline/kiwi": "tracking",
+        "baseline/proofread": "tracking",
         "sim/collapse": "collapse",
     }
     assert {"model", "n", "env", "item", "gold", "chosen", "status"} <= set(trials("run"))

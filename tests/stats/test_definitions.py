@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 
 from mcq_robust.core.condition import Condition
-from mcq_robust.core.types import Estimate, Step, Trial
+from mcq_robust.core.types import Step, Trial
 from mcq_robust.diagnostics import padding
 from mcq_robust.diagnostics.cells import diagnose_cells
 from mcq_robust.diagnostics.observed import CellKey, Observed
@@ -39,11 +39,12 @@ def test_a_redrawn_error_never_lands_on_its_gold():
 
 
 @pytest.mark.parametrize(
-    ("low", "high", "effect"),
-    [(-0.04, 0.2, "none"), (-0.04, -0.01, "none"), (-0.06, 0.01, "unclear"), (-0.2, -0.01, "hurts")],
+    ("lost", "gained", "effect"),
+    [(0, 100, "none"), (20, 0, "none"), (45, 0, "unclear"), (400, 345, "unclear"), (100, 0, "hurts")],
 )
-def test_padding_has_no_effect_only_if_a_fall_of_the_margin_is_ruled_out(low, high, effect):
-    assert padding._effect(Estimate((low + high) / 2, low, high), 0.05) == effect
+def test_padding_has_no_effect_only_if_a_fall_of_the_margin_is_ruled_out(lost, gained, effect):
+    changes = [-1] * lost + [1] * gained + [0] * (1000 - lost - gained)
+    assert padding._effect(pd.DataFrame({"change": changes, "item": range(1000)}), 0.05) == effect
 
 
 def test_a_calls_gold_counts_from_one_and_is_zero_where_it_is_not_shown():

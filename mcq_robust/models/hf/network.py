@@ -16,7 +16,6 @@ from mcq_robust.core.design import Responder
 from mcq_robust.core.errors import log
 from mcq_robust.core.experiment import ModelSpec
 from mcq_robust.core.hashing import seed_of
-from mcq_robust.core.labels import NONE_FITS
 from mcq_robust.core.text import one_line, shortened
 from mcq_robust.core.types import Stop
 from mcq_robust.models.base import DEFAULT_MAX_TOKENS, Halt, best_position
@@ -215,7 +214,6 @@ def _opening(spec: ModelSpec, request: Request) -> str:
 
 
 def _answers(spec: ModelSpec, request: Request) -> list[str]:
-    answers = [request.answer_at(position) for position in range(1, len(request.options) + 1)]
-    answers += [NONE_FITS] if request.may_decline else []
+    answers = request.answers
     is_quoted = _opening(spec, request) and request.answer_by != "number"
     return [json.dumps(answer, ensure_ascii=False) for answer in answers] if is_quoted else answers

@@ -34,6 +34,15 @@ def mitigations(findings: Findings, names: Names) -> Section:
                 f"{names.model(model)}: No gain over the direct answer is shown for "
                 f"{listed(dict.fromkeys(each.key.solver for each in own))}."
             )
+    shortlists = {
+        (each.key.dataset, each.key.solver): each for each in sorted(found, key=lambda each: each.key.condition.n)
+    }
+    sentences += [
+        f"With no model, BM25 scores {interval(each.retriever.accuracy)}, and its shortlist drops the right option in "
+        f"{each.retriever.drops_gold.value:.0%} of trials ({names.cell(each.key)})."
+        for each in shortlists.values()
+        if each.retriever
+    ]
     rows = [
         [
             names.model(each.key.model),

@@ -12,6 +12,7 @@ from mcq_robust.reports.wording import Names, interval, listed, number, points
 
 def section(findings: Findings, names: Names) -> Section:
     cells = [cell for cell in findings.cells if not cell.key.condition.filler and not cell.key.condition.perturbation]
+    cells = [cell for cell in cells if cell.key.condition.half != "race"]
     sentences = list(_likeness(cells, names))
     for model in dict.fromkeys(cell.key.model for cell in cells):
         own = sorted((cell for cell in cells if cell.key.model == model), key=lambda cell: -cell.key.condition.n)

@@ -12,7 +12,7 @@ from mcq_robust.reports.wording import Names, band, interval, number, p_value, p
 
 
 def section(findings: Findings, names: Names) -> Section:
-    cells = [cell for cell in findings.cells if cell.key.condition.n]
+    cells = [cell for cell in findings.cells if cell.key.condition.n and cell.key.condition.half != "race"]
     tables = [_statuses(findings.cells, names)] if findings.cells else []
     if not cells:
         return Section(tables=tables)
