@@ -14,11 +14,13 @@ from mcq_robust.core.hashing import digest
 from mcq_robust.core.text import counted
 from mcq_robust.diagnostics.cells import diagnose_cells
 from mcq_robust.diagnostics.equivalence import Grader
+from mcq_robust.diagnostics.exported import exported_trials
 from mcq_robust.diagnostics.findings import Findings
 from mcq_robust.diagnostics.gap.panel import diagnose_gap
 from mcq_robust.diagnostics.observed import CellKey, Observed
 from mcq_robust.diagnostics.ranking import rankings
-from mcq_robust.diagnostics.run_findings import exported_trials, grader_notes, observed_cells
+from mcq_robust.diagnostics.run_findings import observed_cells
+from mcq_robust.diagnostics.run_notes import grader_notes
 from mcq_robust.diagnostics.signature import signature
 from mcq_robust.readers.choice_log import CONDITION_COLUMNS, ChoiceLog
 from mcq_robust.readers.numbers import whole_number

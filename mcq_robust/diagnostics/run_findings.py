@@ -1,41 +1,34 @@
 """Works out a run's findings. Which analyses apply follows from its cells, and not from the command that made it."""
 
 import dataclasses
-from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 
 from mcq_robust.composer.shapes import SHAPES
 from mcq_robust.core.design import Design
-from mcq_robust.core.errors import install_hint
 from mcq_robust.core.experiment import Stability
 from mcq_robust.core.hashing import digest
 from mcq_robust.core.text import counted
-from mcq_robust.core.types import REPLIED
 from mcq_robust.diagnostics import breakdown, contrasts, gate, pairing, stability
 from mcq_robust.diagnostics.answers import Judging, grade, score_pairs
 from mcq_robust.diagnostics.asking import ways_of_asking
-from mcq_robust.diagnostics.cells import CellFinding, diagnose_cells
+from mcq_robust.diagnostics.cells import diagnose_cells
 from mcq_robust.diagnostics.cure import cures
 from mcq_robust.diagnostics.distractors import stood_by
 from mcq_robust.diagnostics.equivalence import Grader
-from mcq_robust.diagnostics.findings import Findings, key_fields, key_text
+from mcq_robust.diagnostics.exported import exported_trials
+from mcq_robust.diagnostics.findings import Findings, key_text
 from mcq_robust.diagnostics.gap.panel import diagnose_gap
 from mcq_robust.diagnostics.observed import CellKey, Observed
 from mcq_robust.diagnostics.padding import diagnose_padding
 from mcq_robust.diagnostics.ranking import rankings
+from mcq_robust.diagnostics.run_notes import grader_notes, notes_on, precision_note, unlike_published
 from mcq_robust.diagnostics.signature import hashed_names, signature
 from mcq_robust.diagnostics.tools import tool_findings
-from mcq_robust.diagnostics.usage import call_notes, usage_of, with_token_estimates
-from mcq_robust.runs.builds import is_a_gate
+from mcq_robust.diagnostics.usage import usage_of, with_token_estimates
 from mcq_robust.runs.table import NO_CELL, SKIPPED, RunTable
 from mcq_robust.solvers.registry import solver_named
-from mcq_robust.stats.precision import half_width
-
-FEW_TARGETS = 30
-_MANY_ROWS = 200_000
-_EXTRAS = ("level", "gold_label", "chosen_label", "rule", "answer", "gold_text", "chosen_text", "borrowed", "order")
 
 
 def findings_of_run(table: RunTable, judging: Judging) -> Findings:
@@ -58,7 +51,7 @@ def findings_of_run(table: RunTable, judging: Judging) -> Findings:
         if cell.key not in decided
     )
     if experiment.precision and not findings.work_left:
-        findings.notes.append(_precision_note(findings.cells, experiment.precision))
+        findings.notes.append(precision_note(findings.cells, experiment.precision))
     findings.stood_by = stood_by(cells)
     findings.padding = diagnose_padding(cells, experiment.margin, _reported_lengths(table, cells))
     findings.perturbations = contrasts.perturbation_effects(cells)
@@ -79,7 +72,7 @@ def findings_of_run(table: RunTable, judging: Judging) -> Findings:
     if experiment.stability:
         _add_stability(table, trials, experiment.stability, judging, findings)
     findings.frames["trials"] = exported_trials(cells)
-    findings.notes += [*_notes(table), *(_unlike_published(table) if is_a_benchmark else ())]
+    findings.notes += [*notes_on(table), *(unlike_published(table) if is_a_benchmark else ())]
     return findings
 
 
@@ -177,12 +170,6 @@ def _add_stability(
             )
 
 
-def _precision_note(cells: list[CellFinding], precision: float) -> str:
-    wide = sum(half_width(cell.accuracy) > precision for cell in cells)
-    lack = f" {counted(wide, 'cell')} ran out of trials or items first: raise --trials, or add targets." if wide else ""
-    return f"Each cell stopped once its accuracy was known to ±{precision:g}, so they differ in their trials.{lack}"
-
-
 def _reported_lengths(table: RunTable, cells: list[Observed]) -> dict[CellKey, float]:
     """The mean count of a prompt's tokens that each cell's model reported."""
     means = table.calls[table.calls.cell != NO_CELL].groupby("cell").tokens.mean().dropna()
@@ -196,89 +183,6 @@ def _effort(calls: pd.DataFrame, cells: list[Observed]) -> dict[CellKey, tuple[f
         if count := own.trial.nunique():
             effort[cell.key] = len(own) / count, float(own.tokens.sum() + own.output_tokens.sum()) / count
     return effort
-
-
-def exported_trials(cells: list[Observed]) -> pd.DataFrame:
-    """It is built a column at a time, since a large log's table takes much memory."""
-    parts = [
-        cell.trials if cell.absent is None else pd.concat([cell.trials, cell.absent]).sort_values("trial")
-        for cell in cells
-    ]
-    rows = pd.concat([part for part in parts if len(part)] or parts[:1], ignore_index=True)
-    keys = pd.DataFrame([key_fields(cell.key) | {"simulated": cell.simulated} for cell in cells])
-    keys = keys.astype(dict.fromkeys(("n", "length", "like_n"), "Int64"))
-    cell_of = np.repeat(np.arange(len(cells)), list(map(len, parts)))
-    if len(rows) > _MANY_ROWS:
-        keys = keys.astype("category")
-    fields = {"trial": rows.trial} | {name: pd.Series(keys[name].array.take(cell_of)) for name in keys.columns}
-    extras = [name for name in _EXTRAS if name in rows]
-    extras += ["rematch"] if "rematch" in rows and (rows.rematch != "").any() else []
-    fields |= {name: rows[name] for name in ("item", "gold", "chosen", "status", "right", *extras)}
-    fields["right"] = rows.right.where(rows.status.isin(REPLIED))
-    for name in fields.keys() & {"gold", "chosen", "gold_label", "chosen_label"}:
-        fields[name] = fields[name].where(fields[name] > 0).astype("Int64")
-    fields |= {name: fields[name].astype("Int64") for name in fields.keys() & {"level", "right", "borrowed"}}
-    for column in (name for name in rows.columns if name.startswith(breakdown.TAG)):
-        name = column.removeprefix(breakdown.TAG)
-        fields[f"item_{name}" if name in fields else name] = rows[column]
-    return pd.DataFrame(fields, copy=False)
-
-
-def grader_notes(grader: Grader) -> Iterator[str]:
-    if grader.lacked_extra:
-        yield (
-            f"Formulas were compared as text, so equal ones may count as different. Equivalence {install_hint('math')}"
-        )
-    if grader.timeouts:
-        yield f"{counted(grader.timeouts, 'comparison')} of formulas ran out of time. They count in no rate."
-
-
-def _notes(table: RunTable) -> Iterator[str]:
-    raced = [index for index, cell in enumerate(table.design.cells) if cell.condition.half == "race"]
-    targets = table.trials[~table.trials.cell.isin(raced)].groupby("cell").item.nunique()
-    if len(targets) > 1 and not is_a_gate(table.design.experiment) and (fewest := targets.min()) < FEW_TARGETS:
-        yield (
-            f"A cell has only {counted(fewest, 'target')}. Under {FEW_TARGETS}, a contrast's interval is not to be "
-            "relied on."
-        )
-    if any(cell.condition.env == "hard" and not cell.ring for cell in table.design.cells):
-        yield (
-            "This run's `hard` cells showed the target's nearest neighbours, so picking the most central option scores "
-            "well there with no skill. Do not publish them: run the command again, which builds `hard` on the ring."
-        )
-    datasets = table.materials.datasets
-    if any(
-        cell.ring and not cell.screening and SHAPES[datasets[cell.dataset].shape].has_own_options
-        for cell in table.design.cells
-    ):
-        yield (
-            "Under `hard`, a borrowed option is sometimes right too, which lowers accuracy. --judge MODEL screens them."
-        )
-    screens = table.calls[(table.calls.role == "judge") & (table.calls.item != "")].drop_duplicates("call")
-    if unread := int((screens.status != "answered").sum()):
-        yield (
-            f"The judge gave no plain list for {unread:,} of {counted(len(screens), 'list')} of borrowed options, "
-            "which went unscreened."
-        )
-    if failed := int((table.trials.variant_status == "failed").sum()):
-        yield f"{counted(failed, 'variant')} went unasked: the generator gave no text, or the judge no plain yes or no."
-    for responder in table.design.responders:
-        yield from call_notes(responder, table.calls)
-
-
-def _unlike_published(table: RunTable) -> Iterator[str]:
-    for read in (read for read in table.design.provenance if SHAPES[read.shape].has_own_options):
-        own = {index: cell for index, cell in enumerate(table.design.cells) if cell.dataset == read.name}
-        n, items = min(cell.condition.n for cell in own.values()), table.materials.datasets[read.name].items
-        asked = table.trials.item_index[table.trials.cell.isin([at for at in own if own[at].condition.n == n])]
-        reasons = ["the options are shuffled"]
-        if other := sum(1 + len(item.wrong) != n for item in items):
-            reasons.append(f"options are added or removed for {counted(other, 'item')}")
-        if asked.nunique() < len(items):
-            reasons.append(f"{asked.nunique():,} of {len(items):,} items are sampled")
-        if read.rows > read.items:
-            reasons.append(f"{read.rows - read.items:,} of {read.rows:,} rows are left out")
-        yield f"N={n} is not a published score of {read.name}: {', '.join(reasons)}, and the prompt may differ."
 
 
 def _signature(design: Design, judging: Judging) -> str:

@@ -1,8 +1,7 @@
 """What the runner expects of a model, and what a provider declares."""
 
-import math
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -10,7 +9,6 @@ from typing import Any, Literal
 from mcq_robust.core.calls import Reply, Request
 from mcq_robust.core.design import Responder
 from mcq_robust.core.experiment import MOST_OPTIONS, ModelSpec
-from mcq_robust.core.hashing import seed_of
 from mcq_robust.core.labels import NONE_FITS, letters_of
 
 DEFAULT_MAX_TOKENS = 16_000
@@ -180,16 +178,3 @@ def answer_schema(request: Request, *, bounded: bool = True) -> dict[str, object
     elif request.answer_by == "number" and bounded:
         answer |= {"minimum": 0 if request.may_decline else 1, "maximum": len(labels)}
     return {"type": "object", "properties": {"answer": answer}, "required": ["answer"], "additionalProperties": False}
-
-
-def best_position(request: Request, scores: Sequence[float]) -> int:
-    """Of the option with the highest score. Taking the first of a tie would be a position bias of our own making."""
-    top = max(score for score in scores if not math.isnan(score))
-    tied = [index for index, score in enumerate(scores) if score == top]
-    draw = seed_of([request.question, *sorted(request.options)] if len(tied) > 1 else [])
-    return 1 + max(tied, key=lambda index: seed_of(draw, (*request.options, NONE_FITS)[index]))
-
-
-def scored(request: Request, scores: Sequence[float], **fields: Any) -> Reply:
-    """Takes one for each of the request's answers."""
-    return Reply(request.answers[best_position(request, scores) - 1], scores=tuple(scores), **fields)

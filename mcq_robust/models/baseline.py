@@ -9,7 +9,8 @@ from mcq_robust.core.errors import unknown
 from mcq_robust.core.experiment import ModelSpec
 from mcq_robust.language import korean
 from mcq_robust.language.retrieval import bm25
-from mcq_robust.models.base import Model, Provider, best_position
+from mcq_robust.models.base import Model, Provider
+from mcq_robust.models.scores import best_position
 
 _surprise: dict[str, float] = {}
 

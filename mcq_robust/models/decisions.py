@@ -5,8 +5,9 @@ from typing import Any
 
 from mcq_robust.core.calls import Reply, Request
 from mcq_robust.models import http
-from mcq_robust.models.base import Halt, scored
+from mcq_robust.models.base import Halt
 from mcq_robust.models.http import field, text_of
+from mcq_robust.models.scores import scored
 
 MOST_CHOICES = 255
 

@@ -15,8 +15,9 @@ from mcq_robust.core.calls import Reply, Request
 from mcq_robust.core.design import Responder
 from mcq_robust.core.errors import InputError
 from mcq_robust.core.experiment import MOST_OPTIONS, ModelSpec
-from mcq_robust.models.base import LIMITS, Access, Model, Provider, scored
+from mcq_robust.models.base import LIMITS, Access, Model, Provider
 from mcq_robust.models.function_identity import code_identity
+from mcq_robust.models.scores import scored
 from mcq_robust.models.tool_calls import as_functions
 
 

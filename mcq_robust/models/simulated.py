@@ -12,7 +12,8 @@ from mcq_robust.core.errors import InputError, unknown
 from mcq_robust.core.experiment import ModelSpec
 from mcq_robust.core.hashing import generator, seed_of, words
 from mcq_robust.core.types import RERUN, SEMANTIC
-from mcq_robust.models.base import Model, Provider, scored
+from mcq_robust.models.base import Model, Provider
+from mcq_robust.models.scores import scored
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,9 @@ from typing import Any
 
 from mcq_robust.core.calls import Message, Reply, Request
 from mcq_robust.models import http
-from mcq_robust.models.base import Retry, scored
+from mcq_robust.models.base import Retry
 from mcq_robust.models.http import field
+from mcq_robust.models.scores import following_tokens, scored
 
 Post = Callable[[str, dict[str, Any]], Awaitable[Any]]
 """Gives the body that a path under the server's root answers with, or None where it does not take the request."""
@@ -57,10 +58,7 @@ class TreeScorer:
             if answer not in self._known:
                 self._known[answer] = await self._tokens(answer)
             endings.append((*self._known[answer], self._end))
-        following: dict[Tokens, set[int]] = {}
-        for ending in endings:
-            for at, token in enumerate(ending):
-                following.setdefault(ending[:at], set()).add(token)
+        following = following_tokens(endings)
         chances: dict[Tokens, dict[int, float]] = {}
         for node, tokens in sorted(following.items()):
             chances[node] = await self._next((*prompt, *node), sorted(tokens)) if prompt else {}

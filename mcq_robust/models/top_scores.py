@@ -9,8 +9,9 @@ from msgspec.structs import replace
 
 from mcq_robust.core.calls import Reply, Request
 from mcq_robust.models import http
-from mcq_robust.models.base import Halt, scored
+from mcq_robust.models.base import Halt
 from mcq_robust.models.http import field, text_of
+from mcq_robust.models.scores import scored
 
 SETTINGS = {"logprobs": True, "top_logprobs": 20}
 _OUTSIDE = -9000

@@ -71,6 +71,7 @@ class Budget:
         self._stop.check()
         if reason := self._refusal(responder, tokens):
             self._stop.set(reason)
+            self._progress.is_over_budget = True
             raise Unsent
         held = self._cost(responder, tokens, at_limit=True)
         self._progress.calls += 1

@@ -10,9 +10,9 @@ from mcq_robust.core.calls import Reply, Request
 from mcq_robust.core.design import Cell, Responder
 from mcq_robust.core.types import Variant
 from mcq_robust.language.tokens import token_counter
-from mcq_robust.models.base import scored
 from mcq_robust.models.prices import cost_of
 from mcq_robust.models.registry import provider_of
+from mcq_robust.models.scores import scored
 from mcq_robust.perturbations.similarity import JUDGE
 from mcq_robust.runs.budget import output_limit
 from mcq_robust.runs.journal import Journal

@@ -25,10 +25,9 @@ from mcq_robust.core.labels import UNLABELLED
 from mcq_robust.core.text import counted
 from mcq_robust.core.types import RERUN, Dataset
 from mcq_robust.language.folders import languages_in
-from mcq_robust.models.decisions import MOST_CHOICES
-from mcq_robust.models.registry import provider_of
 from mcq_robust.perturbations.registry import Operator, operator_named
 from mcq_robust.runs.casting import Functions, cast
+from mcq_robust.runs.fit import Fit
 from mcq_robust.runs.journal import Journal
 from mcq_robust.runs.materials import Materials
 from mcq_robust.runs.paddings import UNIT, Paddings
@@ -111,7 +110,6 @@ def _check_shots(materials: Materials) -> None:
 class _Planner:
     def __init__(self, experiment: Experiment, load: Load, journal: Journal, functions: Functions) -> None:
         self.experiment, self._load, self._journal = experiment, load, journal
-        self._functions = functions
         self._languages = languages_in(experiment.plugin_dirs)
         self.notes: list[str] = []
         self.snapshots: dict[str, str] = {}
@@ -121,6 +119,7 @@ class _Planner:
         names = (name for grid in experiment.grids for name in grid.solver)
         self.solvers = {name: load_solver(name, experiment.plugin_dirs) for name in dict.fromkeys(names)}
         self.cast = cast(experiment, functions, journal, self.keep)
+        self._fit = Fit(experiment, self.cast["model"], self.solvers, functions)
         if experiment.generators and not experiment.judges:
             self.notes.append(f"No --judge was given, so {self.cast['judge'][0].label} judges the rewrites too.")
 
@@ -133,7 +132,7 @@ class _Planner:
     def cells(self, grid: Grid) -> Iterator[Cell]:
         composer = self._register(self._load(grid))
         dataset, shots_from = composer.dataset, self._shots_from(grid, composer.dataset)
-        self._check_fit(grid, dataset)
+        self._fit.check(grid, dataset)
         self.notes += language_warnings(dataset, self._languages, has_own_prompt=bool(grid.prompt))
         trials, targets = self._sizes(grid, dataset)
         judges = self.cast["judge"] if self.experiment.judges else ()
@@ -154,7 +153,7 @@ class _Planner:
                 self.cast["model"],
             )
             for (padded, padding_key, draws), (operator, generator), solver, model in arms:
-                if lack := self._lack(solver, model, bare, dataset):
+                if lack := self._fit.lack(solver, model, bare, dataset):
                     if self.experiment.cure and solver != BASE_SOLVER:
                         continue
                     raise InputError(f"--solver {solver} with {model.label}: {lack}")
@@ -179,19 +178,6 @@ class _Planner:
                     solver_version=self.solvers[solver].version,
                 )
                 yield replace(cell, id=cell_id(cell, model, dataset, self.experiment.seed, stand_ins))
-
-    def _lack(self, name: str, model: Responder, shown: Condition, dataset: Dataset) -> str | None:
-        """What keeps this model from this solver. `cure` leaves such a one out."""
-        solver, provider = self.solvers[name], provider_of(model.spec.name)
-        if solver.needs_scores and (not shown.n or shown.answer_by == "tool" or not provider.gives_scores(model.spec)):
-            return "it needs a probability for each option. Give --answer-format score, to a model that can."
-        if solver.needs_question and not SHAPES[dataset.shape].has_question:
-            return f"it retrieves by the question, and {dataset.name} has none."
-        if model.spec.answer_format == "decision" and shown.drawn > MOST_CHOICES and shown.answer_by != "tool":
-            return f"a decision takes at most {MOST_CHOICES} choices. Lower --n."
-        if self.experiment.cure and solver.style == "cot" and (provider.is_free or model.spec.answer_format != "text"):
-            return "it does not reason in text."
-        return None
 
     def _ring(self, composer: Composer) -> str:
         """The ring is kept, since another release of SciPy could break a tie in it the other way."""
@@ -272,54 +258,6 @@ class _Planner:
             )
         self.keep(key := f"shots:{examples.digest}", lambda: msgspec.json.encode(examples).decode())
         return key
-
-    def _check_fit(self, grid: Grid, dataset: Dataset) -> None:
-        solvers = {name: self.solvers[name] for name in grid.solver}
-        pickers = [model.label for model in self.cast["model"] if provider_of(model.spec.name).needs_options]
-        if "tool" in grid.answer_by or (SHAPES[dataset.shape].is_callable and not grid.answer_by):
-            self._check_native(grid, dataset)
-        if grid.absent and self.experiment.gate:
-            raise InputError("The position gate needs the right option in every list. Leave out `absent`.")
-        if SHAPES[dataset.shape].has_options:
-            if not grid.n:
-                raise InputError(f"{dataset.name} has options to choose from, so it needs `n`, such as n = [4, 100].")
-            if (
-                grid.rematch
-                and max(grid.n) <= rematch.SIZE
-                and not any(max(each.n, default=0) > rematch.SIZE for each in self.experiment.grids)
-            ):
-                raise InputError(f"--rematch asks an error again among {rematch.SIZE} options. Give a larger --n.")
-            if pickers and any(solver.takes_turns for solver in solvers.values()):
-                raise InputError(f"{pickers[0]} cannot use tools. Choose another model, or another --solver.")
-        elif (
-            grid.n
-            or grid.env
-            or grid.filler != (NONE,)
-            or "shuffled" in grid.labels
-            or set(grid.answer_by) - {"number"}
-            or grid.absent
-        ):
-            raise InputError(
-                f"{dataset.name} has free answers, so it has no options to scale, pad or label. Use `gap run` or "
-                "`perturb`."
-            )
-        elif choosers := [name for name, solver in solvers.items() if solver.reshuffles] + pickers:
-            raise InputError(f"{choosers[0]} chooses among options, and {dataset.name} has none.")
-
-    def _check_native(self, grid: Grid, dataset: Dataset) -> None:
-        as_text = "To list the tools as text, give --answer-by number."
-        if not SHAPES[dataset.shape].is_callable:
-            raise InputError(f"--answer-by tool calls tools, and {dataset.name} has none. Give --tools FILE.")
-        if any(grid.shots) or any(self.solvers[name].style in ("cot", "react") for name in grid.solver):
-            raise InputError(f"Native tool calls take no --shots, `cot` or `react`. {as_text}")
-        for model in self.cast["model"]:
-            most = provider_of(model.spec.name).most_tools(model, self._functions.get(model.spec.name))
-            if not most:
-                raise InputError(f"{model.label} takes no tools: a function needs a parameter `tools`. {as_text}")
-            if "tools" in model.spec.extra_body:
-                raise InputError(f"{model.label}: `tools` in --extra-body would replace the options. Remove it.")
-            if max(grid.n, default=0) > most:
-                raise InputError(f"{model.label} takes at most {most} tools in a call. Lower --n. {as_text}")
 
     def _environments(self, grid: Grid, dataset: Dataset) -> Sequence[str | None]:
         shape = SHAPES[dataset.shape]

@@ -29,6 +29,7 @@ class Progress:
     charged: float = 0.0
     """What counts against --max-cost, where an unknown price is taken as a high one."""
     has_unknown_cost: bool = False
+    is_over_budget: bool = False
     activity: str = ""
     reached: set[str] = field(default_factory=set)
     """The models whose servers have answered this command, by fingerprint."""

@@ -10,7 +10,7 @@ from mcq_robust.composer.prompt import Task
 from mcq_robust.core.awaiting import all_ended
 from mcq_robust.core.calls import Ask, Reply
 from mcq_robust.core.types import Outcome, Step
-from mcq_robust.models.base import best_position
+from mcq_robust.models.scores import best_position
 from mcq_robust.solvers.reading import read_reply
 from mcq_robust.solvers.steps import without_answer
 

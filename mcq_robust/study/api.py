@@ -15,6 +15,7 @@ from mcq_robust.runs.forecast import Forecast
 from mcq_robust.runs.state import Progress
 from mcq_robust.study import reporting, running
 from mcq_robust.study.options import CONTROLS, Options, check_names, needs_queries, study_of, study_of_file
+from mcq_robust.study.paying import Approve
 from mcq_robust.study.query_writing import QueryWriter
 from mcq_robust.study.result import Result
 
@@ -113,7 +114,7 @@ def _carry_out(study: running.Study, options: Options, progress: Progress | None
     return Result(findings, study.folder)
 
 
-def approval(yes: bool) -> running.Approve:
+def approval(yes: bool) -> Approve:
     def approve(forecast: Forecast, needs_yes: bool, turn: str) -> None:
         if turn != "first" or (needs_yes and not yes):
             log.warning("\n".join(bill_lines(forecast)))

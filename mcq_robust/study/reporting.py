@@ -23,7 +23,8 @@ from mcq_robust.stats.verdict import MOST_UNANSWERED
 from mcq_robust.study import experiment_file
 from mcq_robust.study.judge import Judge
 from mcq_robust.study.judging import judge_of, judging_of
-from mcq_robust.study.running import Approve, Study
+from mcq_robust.study.paying import Approve
+from mcq_robust.study.running import Study
 
 
 def findings_of(journal: Journal, judging: Judging | None = None) -> tuple[Findings, RunTable]:

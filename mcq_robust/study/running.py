@@ -6,27 +6,23 @@ Nothing here waits for pandas or SciPy, so the first call goes out while they lo
 import dataclasses
 import functools
 import itertools
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, get_args
+from typing import get_args
 
 from msgspec.structs import replace
 
-from mcq_robust.composer.datasets import tags_of
-from mcq_robust.core.design import Cell, Design, Judged, Responder, Role
-from mcq_robust.core.errors import InputError, Stopped, log
-from mcq_robust.core.experiment import Experiment, Grid, Stability
+from mcq_robust.core.design import Design, Judged, Role
+from mcq_robust.core.errors import log
+from mcq_robust.core.experiment import Experiment, Stability
 from mcq_robust.core.hashing import digest
 from mcq_robust.core.keys import content_of, dataset_key
 from mcq_robust.core.plugins import bundled
-from mcq_robust.core.types import Dataset
 from mcq_robust.models import secrets
-from mcq_robust.models.endpoints import is_local
 from mcq_robust.models.function_identity import ignoring_own_changes, version_of
 from mcq_robust.models.registry import is_at_its_vendor, key_of
-from mcq_robust.perturbations import embeddings
 from mcq_robust.perturbations.similarity import JUDGE, LEXICAL, Similarity, own_similarity, similarity_named
 from mcq_robust.reports.bill import bill_lines, bill_summary
 from mcq_robust.reports.document import Outline, Section
@@ -41,12 +37,9 @@ from mcq_robust.runs.retrying import to_retry
 from mcq_robust.runs.runner import Afterwards, Controls, Runner, check_controls
 from mcq_robust.runs.state import Progress
 from mcq_robust.study import experiment_file
+from mcq_robust.study.analyses import check_analyses, check_breakdowns
 from mcq_robust.study.datasets import Datasets
-
-UNASKED_DOLLARS = 5.0
-Approve = Callable[[Forecast, bool, Literal["only", "first", "second"]], None]
-"""Is shown a bill, and whether that needs a yes, and raises to refuse. A first bill comes before any call, and is
-followed by a second, which rests on one real trial."""
+from mcq_robust.study.paying import Approve, bill_of, first_trials, is_billed, try_first
 
 
 @dataclass
@@ -91,8 +84,8 @@ class Study:
         datasets = self.datasets
         plan = make_plan(self.command, self.experiment, datasets.of, journal, datasets.notes, self.controls.functions)
         check_controls(plan, self.controls)
-        _check_analyses(plan.design)
-        _check_breakdowns(self.experiment.grids, plan.materials.datasets.values())
+        check_analyses(plan.design)
+        check_breakdowns(self.experiment.grids, plan.materials.datasets.values())
         names = {key: name for name, key in plan.design.datasets.items()}
         read = {names[dataset_key(datasets.of(grid))]: datasets.provenance(grid) for grid in self.experiment.grids}
         provenance = tuple(replace(each, name=name) for name, each in read.items() if each)
@@ -119,13 +112,13 @@ class Study:
             plan = self.plan(journal)
             announce(plan.design)
             keys = {each.fingerprint: key_of(each) for each in plan.design.responders if each.endpoint}
-            billed = {each.fingerprint for each in plan.design.responders if _sends_a_bill(each, keys)}
+            billed = {each.fingerprint for each in plan.design.responders if is_billed(each, keys)}
             priced = {
                 each.fingerprint for each in plan.design.models if each.endpoint and each.price and each.price.of(1, 1)
             }
-            first = _first_trials(plan.design, billed if self.controls.batch else billed | priced, journal)
+            first = first_trials(plan.design, billed if self.controls.batch else billed | priced, journal)
             if billed:
-                approve(*self._bill(plan, journal, billed), "first" if first else "only")
+                approve(*bill_of(plan, self.controls, journal, billed), "first" if first else "only")
             if not journal.folder:
                 journal = stack.enter_context(Journal(self.folder, write=True))
             self._warn(plan.design, journal)
@@ -133,16 +126,10 @@ class Study:
             if self.controls.retry_errors and (retried := to_retry(plan.materials, journal)).calls:
                 journal.set_aside(retried.calls, retried.variants, plan.design.cells)
             if first:
-                self._try(plan.cut_to(first), journal, keys, progress)
+                try_first(plan.cut_to(first), self.controls, journal, keys, progress)
             if first and billed:
-                approve(*self._bill(plan, journal, billed), "second")
+                approve(*bill_of(plan, self.controls, journal, billed), "second")
             yield plan, journal, keys
-
-    def _bill(self, plan: Plan, journal: Journal, billed: set[str]) -> tuple[Forecast, bool]:
-        expected = forecast(plan, journal, batched=self.controls.batch, with_errors=self.controls.retry_errors)
-        costs = [bill.expected for bill in expected.bills if bill.responder.fingerprint in billed and bill.calls]
-        is_large = None in costs or sum(filter(None, costs)) > UNASKED_DOLLARS
-        return expected, is_large and self.controls.max_cost is None
 
     def _store(self, plan: Plan, journal: Journal) -> None:
         design = plan.design
@@ -152,24 +139,6 @@ class Study:
         )
         design = replace(design, models=models, rewriters=rewriters)
         journal.save_design(replace(design, experiment=_as_stored(design, self.folder)), plan.snapshots)
-
-    def _try(self, plan: Plan, journal: Journal, keys: dict[str, str | None], progress: Progress) -> None:
-        """The reply is kept, so the same command then goes on as it is."""
-        reason = Runner(plan, journal, dataclasses.replace(self.controls, batch=False), progress).run(keys)
-        for cell in plan.design.cells:
-            steps = [step for _, outcome, _ in journal.records(cell) if outcome for step in outcome.steps]
-            if any(step.status == "truncated" for step in steps) and not reason:
-                reason = (
-                    f"{cell.model}: its first answer, at N={cell.condition.n}, was cut off at the output limit, and "
-                    "would count as wrong. Raise --max-tokens, or lower --reasoning-effort."
-                )
-        if reason and not self._is_at_its_limit(reason):
-            raise Stopped(reason)
-
-    @staticmethod
-    def _is_at_its_limit(reason: str) -> bool:
-        """The run itself will meet the same limit, and write its report."""
-        return "--max-cost" in reason or "--max-calls" in reason
 
     def run(self, plan: Plan, journal: Journal, keys: dict[str, str | None], progress: Progress) -> str | None:
         """Makes the calls. Gives the reason why work is left, if it was stopped."""
@@ -218,24 +187,6 @@ class Study:
             )
 
 
-def _sends_a_bill(responder: Responder, keys: Mapping[str, str | None]) -> bool:
-    return responder.vendor or bool(keys.get(responder.fingerprint) and not is_local(responder.endpoint or ""))
-
-
-def _first_trials(design: Design, paid: set[str], journal: Journal) -> list[Cell]:
-    """For each paid model that is new to this folder: one trial at the largest N, as plain as there is."""
-    first = []
-    for model in design.models:
-        has_begun = journal.has_replies(model.fingerprint) or journal.jobs(model.fingerprint, is_open=True)
-        if model.fingerprint in paid and not has_begun:
-            own = [cell for cell in design.cells if cell.model == model.label]
-            cell = max(
-                own, key=lambda cell: (cell.condition.n, not cell.rewriting, not cell.padding, cell.solver == "cot")
-            )
-            first.append(replace(cell, trials=1))
-    return first
-
-
 def dry_run(study: Study) -> Outline:
     expected, design = study.forecast()
     announce(design)
@@ -247,41 +198,6 @@ def announce(design: Design) -> None:
     """What was read and what is doubtful, before anything is paid for."""
     for line in (*map(provenance_line, design.provenance), *design.notes):
         log.warning(line)
-
-
-def _check_breakdowns(grids: Sequence[Grid], datasets: Iterable[Dataset]) -> None:
-    known = {"dataset", "lang", "language"}.union(*(tags_of(dataset) for dataset in datasets))
-    if missing := [name for grid in grids for name in grid.by if name not in known]:
-        raise InputError(f"--by {missing[0]}: no dataset of this run has such a column. `dataset show` lists them.")
-
-
-def _check_analyses(design: Design) -> None:
-    """An analysis that cannot run must say so before the calls are paid for."""
-    experiment, cells = design.experiment, design.cells
-    if (
-        sum(
-            map(
-                bool, (experiment.precision, experiment.cure, experiment.gate or experiment.stability or experiment.gap)
-            )
-        )
-        > 1
-    ):
-        raise InputError(
-            "`precision`, a cure, and a gate or the gap each have their own rule for when to stop. Give one."
-        )
-    if experiment.cure:
-        from mcq_robust.study.curing import check_cure
-
-        check_cure(design)
-    if experiment.gate and not any(cell.condition.n for cell in cells):
-        raise InputError("The position gate needs a dataset with options.")
-    if (experiment.stability or experiment.gap) and len({cell.condition.perturbation is None for cell in cells}) < 2:
-        raise InputError('[stability] and [gap] compare a question with its variants: give `perturb` as ["none", ...].')
-    if experiment.gap:
-        if experiment.gap.embeddings:
-            embeddings.encoder()
-        if strangers := {*experiment.gap.held_out, *experiment.gap.families} - {model.label for model in design.models}:
-            raise InputError(f"--held-out or --family names {min(strangers)}, which is none of the models.")
 
 
 def _as_stored(design: Design, folder: Path) -> Experiment:

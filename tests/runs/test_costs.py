@@ -4,7 +4,7 @@ from standin import Raw, completion
 
 from mcq_robust.core.design import Responder
 from mcq_robust.core.experiment import ModelSpec
-from mcq_robust.study.running import _sends_a_bill
+from mcq_robust.study.paying import is_billed
 
 SCALE = "scale --dataset en-spelling --env full --n 10 --json --out run"
 USAGES = [
@@ -103,7 +103,7 @@ def test_no_cache_write_is_paid_for(cli, server, model, options):
     ],
 )
 def test_a_key_that_leaves_the_machine_means_a_bill(url, key, asks):
-    assert _sends_a_bill(Responder("m", ModelSpec("openai/m"), "f", url), {"f": key}) == asks
+    assert is_billed(Responder("m", ModelSpec("openai/m"), "f", url), {"f": key}) == asks
 
 
 def test_a_paid_run_first_sends_one_trial_at_the_largest_n_and_stops_if_it_is_cut_off(cli, server):

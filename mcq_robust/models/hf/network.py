@@ -18,8 +18,9 @@ from mcq_robust.core.experiment import ModelSpec
 from mcq_robust.core.hashing import seed_of
 from mcq_robust.core.text import one_line, shortened
 from mcq_robust.core.types import Stop
-from mcq_robust.models.base import DEFAULT_MAX_TOKENS, Halt, best_position
+from mcq_robust.models.base import DEFAULT_MAX_TOKENS, Halt
 from mcq_robust.models.hf.scoring import log_chances
+from mcq_robust.models.scores import best_position
 from mcq_robust.models.tool_calls import as_functions, calls_in, wire_names
 
 BATCH_TOKENS = 16_384

@@ -18,6 +18,8 @@ from typing import Any
 import torch
 from transformers.cache_utils import DynamicLayer, DynamicSlidingWindowLayer
 
+from mcq_robust.models.scores import following_tokens
+
 BATCH_BYTES = 2**29
 """What the copies of the cache and the logits of one pass may take."""
 _MOST_PADDED = 1.35
@@ -27,10 +29,7 @@ Tokens = tuple[int, ...]
 
 def log_chances(model: Any, prompt: Sequence[int], endings: Sequence[Sequence[int]]) -> list[float]:
     read = _ReadPrompt(model, prompt)
-    following: dict[Tokens, set[int]] = {}
-    for ending in map(tuple, endings):
-        for at, token in enumerate(ending):
-            following.setdefault(ending[:at], set()).add(token)
+    following = following_tokens(endings)
     # A beginning that leads on to a longer one is read on the way there.
     longest = sorted(following.keys() - {beginning[:-1] for beginning in following} - {()})
     chances: dict[Tokens, float] = {}
