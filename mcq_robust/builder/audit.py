@@ -67,9 +67,13 @@ def duplicates(composer: Composer) -> Iterator[Problem]:
     dataset, families = composer.dataset, composer.distractors.families
     texts = [item.question or item.answer for item in dataset.items] + list(dataset.pool)
     families.search(range(len(dataset.items)))
-    for family in {families.of(row) for row in range(len(dataset.items))}:
-        if len(family) > 1:
-            first, *others = sorted(texts[row] for row in family)
+    by_passage: dict[object, set[int]] = {}
+    for row, item in enumerate(dataset.items):
+        family = families.of(row)
+        by_passage.setdefault((family, item.passages), set()).update([row] if item.passages else family)
+    for rows in by_passage.values():
+        if len(rows) > 1:
+            first, *others = sorted(texts[row] for row in rows)
             yield Problem("same or alike", first, " | ".join(others[:3]))
     errors = {item.answer for item in dataset.items}
     yield from (Problem("both error and clean", text) for text in clean_sentences(dataset) if text in errors)

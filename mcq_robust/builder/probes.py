@@ -76,6 +76,9 @@ def _wins(dataset: Dataset, trial: Trial, origins: Mapping[str, float]) -> tuple
         "shortest": -lengths,
         "options alone": np.array([origins.get(text, 0.0) for text in texts]),
     }
+    if SHAPES[dataset.shape].has_own_options:
+        question = dataset.items[trial.item].question.casefold()
+        scores["in question"] = np.array([len(text) * (text.casefold() in question) for text in texts])
     wins = {name: float(own[gold] == own.max()) / int((own == own.max()).sum()) for name, own in scores.items()}
     return wins, float(likeness[gold])
 

@@ -81,6 +81,12 @@ def compare_runs(first: Side, second: Side, *, gate: tuple[float, float] | None,
             holm_p=holm_p,
         )
         findings.differences.append(difference)
+        if before.absent and after.absent:
+            picks = " and ".join(
+                "unread" if each.false_picks.value is None else f"{each.false_picks.value:.2f}"
+                for each in (before.absent, after.absent)
+            )
+            findings.notes.append(f"At {_describe(found.key)}, the shares of false picks when none fits are {picks}.")
         errors = errors_of(*pair)
         if errors.before.any() or errors.after.any():
             counts = f"{errors.before.sum()} and {errors.after.sum()} of {len(errors)}"

@@ -22,7 +22,7 @@ class DistractorFinding(Struct, frozen=True):
 
 
 class Rematch(Struct, frozen=True):
-    """The shares are of the errors that were asked again."""
+    """The shares are of the wrong choices that were asked again."""
 
     errors: int
     stands: Estimate
@@ -32,6 +32,8 @@ class Rematch(Struct, frozen=True):
     """The accuracy that the long list itself costs."""
     is_bounded: bool
     """Whether that is held to the drop from N=4. If not, it is only an upper limit."""
+    unanswered: int
+    """Trials with no answer, which were asked again too, and count in the cost."""
 
 
 class StoodBy(Struct, frozen=True):
@@ -65,13 +67,14 @@ def rematch_of(cell: Observed, small: Observed | None) -> Rematch | None:
     trials = cell.replied
     if "rematch" not in trials or not len(asked := trials[trials.rematch != ""]):
         return None
-    gained = (trials.rematch == "taken_back") - 0.5 * (trials.rematch == "other")
+    gained = trials.rematch.map({"taken_back": 1, "other": -1 / 2, "found": 1, "missed": -1 / 3}).fillna(0)
+    silent, asked = int((asked.chosen == 0).sum()), asked[asked.chosen > 0]
     cost = intervals.mean(gained, trials.item)
     drop = mean_change(paired(cell, small)) if small else Estimate(None)
     if drop.value is not None:
         cost = Estimate(*(min(getattr(each, part) for each in (cost, drop)) for part in ("value", "low", "high")))
     shares = (intervals.rate(asked.rematch == result, asked.item) for result in ("stands", "taken_back", "other"))
-    return Rematch(len(asked), next(shares), next(shares), next(shares), cost, drop.value is not None)
+    return Rematch(len(asked), next(shares), next(shares), next(shares), cost, drop.value is not None, silent)
 
 
 def stood_by(cells: Iterable[Observed]) -> list[StoodBy]:

@@ -56,7 +56,7 @@ class Length(Struct, frozen=True):
     accuracy_change: Estimate
     hurts: bool
     too_long: float
-    """The share of its prompts that the server refused or cut for their length. Over a half, that hurts too."""
+    """The share of its prompts that were cut, or ended in an error. Over a half, that hurts too."""
 
 
 class PaddingFinding(Struct, frozen=True):
@@ -77,6 +77,8 @@ class PaddingFinding(Struct, frozen=True):
     """The same, less what a guess gains among few options."""
     control_is_fair: bool
     """Whether the control had its filler between the options."""
+    control_is_confounded: bool
+    """Whether it did far worse than the large N itself."""
     length_effect: Effect
     count_effect: Effect
     conclusion: Conclusion
@@ -149,11 +151,17 @@ def _diagnose(
     count: Effect = "none" if "none" in counts else "hurts" if counts == {"hurts"} else "unclear"
     if not fair:  # a model that reads only one end of the prompt passes a control with its filler at the other
         length, count = "hurts" if length == "hurts" else "unclear", "none" if count == "none" else "unclear"
+    lost, regained = mean_change(longer), mean_change(more)
+    is_confounded = regained.is_above(margin) and 2 * (regained.value or 0) > -(lost.value or 0)
+    if is_confounded:  # the real list, which is as long, does far better: the control costs something besides length
+        length = count = "unclear"
     if not controls and _effect(drop, margin) == "none":  # there is no drop to split
         length = count = "none"
-    curve = _curve(ordinary, margin)
+    curve = _curve(ordinary, margin) if 2 * len(bare.replied) > len(bare.trials) else []
     broken = list(itertools.takewhile(lambda each: each.hurts, reversed(curve)))
-    is_by_length = bool(broken) and (len(curve) > 1 or len({arm.filler for arm in ordinary}) > 1)
+    is_by_length = bool(broken) and _is_not_by_content(
+        [arm for arm in ordinary if arm.cell.key.condition.length == curve[-1].length], len(broken) < len(curve), margin
+    )
     fronts = [arm.cell for arm in arms if arm.cell.key.condition.side == "front"]
     sides = [paired(back, front) for front in fronts if (back := by_key.get(front.key.but(side="back")))]
     lack = "the control's filler stands out" if small_n else "there is no small N padded to this length"
@@ -162,7 +170,9 @@ def _diagnose(
         key=bare.key,
         arms=[_arm(bare, arm) for arm in arms],
         fillers=fillers,
-        pooled=mean_change(pooled([arm.change for arm in ordinary])),
+        pooled=_over_draws(
+            pooled([arm.change for arm in ordinary]), max((arm.cell.draws for arm in ordinary), default=1)
+        )[0],
         front_minus_back=mean_change(pooled(sides)),
         small_n=small_n,
         length_part=parts[0],
@@ -170,12 +180,28 @@ def _diagnose(
         count_part=parts[1],
         count_beyond_guessing=parts[2],
         control_is_fair=bool(fair),
+        control_is_confounded=is_confounded,
         length_effect=length,
         count_effect=count,
         conclusion=_conclusion(length, count, breaks=is_by_length),
         margin=margin,
         curve=curve,
         breaks_at=broken[-1].length if broken and len(curve) > 1 else None,
+    )
+
+
+def _is_not_by_content(longest: Sequence[_Padded], is_harmless_when_short: bool, margin: float) -> bool:
+    """Most fillers must hurt at the longest length. A single one must also be seen not to, at a shorter."""
+    fillers = {arm.filler: [each for each in longest if each.filler == arm.filler] for arm in longest}
+    hurting = sum(
+        _too_long(own) > 0.5 or pooled([arm.change for arm in own]).change.mean() <= -margin for own in fillers.values()
+    )
+    return 2 * hurting > len(fillers) and (len(fillers) > 1 or is_harmless_when_short)
+
+
+def _too_long(arms: Sequence[_Padded]) -> float:
+    return fmean(
+        arm.cell.trials.status.isin(("too_long", "error")).sum() / max(1, len(arm.cell.trials)) for arm in arms
     )
 
 
@@ -262,7 +288,7 @@ def _curve(arms: Sequence[_Padded], margin: float) -> list[Length]:
     for (unit, length), own in sorted(groups.items()):
         change, reported = pooled([arm.change for arm in own]), [arm.reported for arm in own if arm.reported]
         accuracy = accuracy_of(pd.concat([arm.cell.replied for arm in own]))
-        too_long = fmean((arm.cell.trials.status == "too_long").sum() / max(1, len(arm.cell.trials)) for arm in own)
+        too_long = _too_long(own)
         hurts = too_long > 0.5 or _effect(change, margin, len(groups)) == "hurts"
         curve.append(
             Length(length, unit, fmean(reported) if reported else None, accuracy, mean_change(change), hurts, too_long)
@@ -284,7 +310,7 @@ def _effect(rows: pd.DataFrame, margin: float, tests: int = 1) -> Effect:
 def _conclusion(length: Effect, count: Effect, *, breaks: bool) -> Conclusion:
     """`breaks` is whether still longer prompts hurt, whatever they are filled with."""
     if count == "hurts":
-        return "both" if length == "hurts" else "option count"
+        return "both" if length == "hurts" or breaks else "option count"
     if length == "hurts" or breaks:
         return "length"
     return "neither" if length == count == "none" else "not enough data"

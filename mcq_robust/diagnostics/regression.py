@@ -60,6 +60,10 @@ class Standard:
         ):
             return "fail", f"{errors.after.mean():.0%} of its trials ended in an error"
         results = [self.of_change(pairs.change, pairs.item, "accuracy"), *self._new_biases(cells, found)]
+        if cells[0].absent is not None and cells[1].absent is not None:
+            both = cells[0].absent.merge(cells[1].absent, on=["trial", "item"], suffixes=("0", "1"))
+            declining = self.of_change(both.right1 - both.right0, both.item, "its rate of declining when none fits")
+            results.append(declining)
         worst = min(results, key=lambda result: ("fail", "undecided", "pass").index(result[0]))
         return (
             (worst[0], f"{worst[1]}; no new position bias is seen") if worst[0] == "pass" and found[1].chance else worst

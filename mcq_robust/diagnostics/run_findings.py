@@ -179,7 +179,7 @@ def _reported_lengths(table: RunTable, cells: list[Observed]) -> dict[CellKey, f
 def _effort(calls: pd.DataFrame, cells: list[Observed]) -> dict[CellKey, tuple[float, float]]:
     effort = {}
     for index, cell in enumerate(cells):
-        own = calls[calls.cell == index]
+        own = calls[(calls.cell == index) & (calls.tokens > 0)]
         if count := own.trial.nunique():
             effort[cell.key] = len(own) / count, float(own.tokens.sum() + own.output_tokens.sum()) / count
     return effort

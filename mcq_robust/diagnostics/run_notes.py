@@ -10,6 +10,7 @@ from mcq_robust.diagnostics.equivalence import Grader
 from mcq_robust.diagnostics.usage import call_notes
 from mcq_robust.runs.builds import is_a_gate
 from mcq_robust.runs.table import RunTable
+from mcq_robust.solvers.reading import NO_CALL
 from mcq_robust.stats.precision import half_width
 
 FEW_TARGETS = 30
@@ -44,6 +45,11 @@ def notes_on(table: RunTable) -> Iterator[str]:
     ):
         yield (
             "Under `hard`, a borrowed option is sometimes right too, which lowers accuracy. --judge MODEL screens them."
+        )
+    if written := int(((table.trials.rule == NO_CALL) & (table.trials.status == "unparsed")).sum()):
+        yield (
+            f"{counted(written, 'reply', 'replies')} wrote a tool call as plain text, which counts as no call. The "
+            "server may lack a tool parser for this model."
         )
     screens = table.calls[(table.calls.role == "judge") & (table.calls.item != "")].drop_duplicates("call")
     if unread := int((screens.status != "answered").sum()):

@@ -25,6 +25,8 @@ class ToolCount(Struct, frozen=True):
     """Whether the one-sided 95% bound rules out a fall of the margin."""
     tokens: float | None
     """For a trial, in and out."""
+    rejected: float
+    """The share of trials that got no reply. They are in none of the above."""
 
 
 class Confusion(Struct, frozen=True):
@@ -75,9 +77,11 @@ def _count(
 ) -> ToolCount:
     pairs, is_first = paired(smallest, cell), cell is smallest
     is_within = is_first or (len(pairs) > 1 and intervals.lower_bound(pairs.change, pairs.item) > -margin)
+    rejected = float(cell.trials.status.isin(("too_long", "error")).mean())
+    is_within &= is_first or rejected <= margin
     change = Estimate.missing("this is the smallest N") if is_first else mean_change(pairs)
     tokens = effort[cell.key][1] if cell.key in effort else None
-    return ToolCount(cell.key.condition.n, accuracy_of(cell.replied), change, is_within, tokens)
+    return ToolCount(cell.key.condition.n, accuracy_of(cell.replied), change, is_within, tokens, rejected)
 
 
 def _confusions(errors: pd.DataFrame, dataset: Dataset) -> list[Confusion]:

@@ -29,8 +29,13 @@ def wire_names(tools: Sequence[Tool]) -> list[str]:
 
 
 def definitions(tools: Sequence[Tool], schema_field: str = "parameters") -> list[dict[str, Any]]:
+    """A name in another script cannot be sent, so its description opens with it."""
     return [
-        {"name": name, "description": tool.description, schema_field: tool.parameters}
+        {
+            "name": name,
+            "description": tool.description if tool.name.isascii() else f"{tool.name}: {tool.description}",
+            schema_field: tool.parameters,
+        }
         for name, tool in zip(wire_names(tools), tools, strict=True)
     ]
 

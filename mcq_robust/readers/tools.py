@@ -7,30 +7,64 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from mcq_robust.core.errors import InputError
+from mcq_robust.core.errors import InputError, log
 from mcq_robust.core.hashing import digest
-from mcq_robust.core.text import normalized, one_line, shortened
+from mcq_robust.core.text import counted, normalized, one_line, shortened
 from mcq_robust.core.types import Tool
 from mcq_robust.readers.columns import Columns
 from mcq_robust.readers.decoding import read_text
 from mcq_robust.readers.schemas import valid_schema
 from mcq_robust.readers.table import Row, check_field, is_text_file, read_rows
 
-_HOLDERS = ("result", "tools", "functions", "function_declarations", "functionDeclarations")
+_HOLDERS = ("result", "tools", "functions", "function_declarations", "functionDeclarations", "mcpServers", "servers")
+_DEEPEST = 8
 _WRAPPERS = ("function", "toolSpec")
-_SCHEMAS = ("inputSchema", "input_schema", "parameters", "parametersJsonSchema", "parameters_json_schema")
-_COLUMNS = {"name": "tool tool_name function 이름 nombre", "description": "desc summary 설명 descripción"}
+_SCHEMAS = (
+    "inputSchema",
+    "input_schema",
+    "parameters",
+    "parametersJsonSchema",
+    "parameters_json_schema",
+    "args_schema",
+    "schema",
+)
+_DESCRIPTIONS = ("description", "desc", "summary", "description_for_model", "title")
+_OF_NO_USE = ("name", "type", "strict", "annotations", "outputSchema", "icons", "execution", "_meta", "cache_control")
+_COLUMNS = {
+    "name": "tool tool_name function 이름 nombre",
+    "description": "desc summary 설명 descripción",
+    "parameters": "input_schema inputSchema schema arguments",
+}
 _WANTED = "Give an MCP tools/list result, a vendor's tool list, or names with descriptions."
 
 
 def read_tools(path: Path, encoding: str | None = None) -> list[Tool]:
+    if path.suffix.lower() in (".yaml", ".yml"):
+        raise InputError(f"{path}: YAML is not read. Convert it to JSON.")
     text = read_text(path, encoding) if is_text_file(path) else ""
     try:
         values = json.loads(text)
     except (ValueError, RecursionError):  # a table, or JSON lines; that reader also names the place of a mistake
         rows = read_rows(path, Columns(_COLUMNS, [("name",), ("type",)]), encoding)
         values = [row.values for row in rows]
-    return tools_of(values, str(path))
+    if isinstance(values, dict) and isinstance(page := values.get("result", values), dict) and page.get("nextCursor"):
+        log.warning(f"{path} is one page of a longer list: it has a nextCursor. --mcp reads every page.")
+    tools, known = tools_of(values, str(path)), {*_SCHEMAS, *_DESCRIPTIONS, *_OF_NO_USE, *_WRAPPERS}
+    ignored = sorted({name for entry in _entries(values, 0) for name in entry} - known)
+    described, typed = (
+        sum(bool(tool.description) for tool in tools),
+        sum(bool(tool.parameters["properties"]) for tool in tools),
+    )
+    unused = f" Fields ignored: {shortened(', '.join(ignored), 200)}." if ignored else ""
+    log.warning(
+        f"Read {counted(len(tools), 'tool')} from {path.name}: {described:,} with a description, and {typed:,} with "
+        f"parameters.{unused}"
+    )
+    if ignored and not described:
+        raise InputError(
+            f"{path}: no tool has a `description`. If one of {', '.join(ignored[:8])} holds it, rename that."
+        )
+    return tools
 
 
 def tools_of(value: Any, place: str) -> list[Tool]:
@@ -41,7 +75,7 @@ def tools_of(value: Any, place: str) -> list[Tool]:
 
 
 def _entries(value: Any, depth: int) -> Iterator[Any]:
-    if depth > len(_HOLDERS):
+    if depth > _DEEPEST:
         yield value
     elif isinstance(value, list):
         yield from (entry for each in value for entry in _entries(each, depth + 1))
@@ -77,7 +111,7 @@ def tool_of(entry: Any, place: str) -> Tool:
         entry = next((entry[name] for name in _WRAPPERS if isinstance(entry.get(name), dict)), entry)
     if not isinstance(entry, dict) or not isinstance(name := entry.get("name"), str) or not name.strip():
         raise InputError(f"{place}: {shortened(json.dumps(entry, default=str), 60)} has no name. {_WANTED}")
-    description = entry.get("description") or ""
+    description = next(filter(None, map(entry.get, _DESCRIPTIONS)), "")
     schema: Any = next(filter(None, map(entry.get, _SCHEMAS)), {})
     if isinstance(schema, str):
         with suppress(ValueError, RecursionError):

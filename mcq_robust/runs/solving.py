@@ -11,7 +11,7 @@ from mcq_robust.composer.prompt import Task
 from mcq_robust.core.calls import AnswerKey, Ask, Reply, Request
 from mcq_robust.core.design import Cell, Responder
 from mcq_robust.core.keys import call_key, trial_scope
-from mcq_robust.core.types import Variant
+from mcq_robust.core.types import REPLIED, Variant
 from mcq_robust.runs.journal import Journal, Record
 from mcq_robust.runs.plan import Plan
 from mcq_robust.runs.rewrites import Rewrite
@@ -68,7 +68,7 @@ class TrialSolver:
         outcome = await solver.solve(task, ask)
         if prior_calls and not task.trial.number:
             outcome = msgspec.structs.replace(outcome, prior=task.prior, prior_calls=prior_calls)
-        if cell.rematch and task.trial.gold and outcome.chosen not in (0, task.trial.gold):
+        if cell.rematch and task.trial.gold and outcome.chosen != task.trial.gold and outcome.status in REPLIED:
             again = await rematch(task, outcome.chosen, "direct" if solver.takes_turns else solver.style, ask)
             outcome = msgspec.structs.replace(outcome, rematch=again)
         return Record(task.trial, msgspec.structs.replace(outcome, screens=screens) if screens else outcome, variant)

@@ -55,7 +55,7 @@ class TrialRow(NamedTuple):
     likeness: float | None
     """The mean edit similarity of the distractors to the right option, for a cell's first trials."""
     rematch: str
-    """What became of an error: stands, taken_back, other or unanswered. Empty where it was not asked again."""
+    """What became of a wrong choice: stands, taken_back or other. Of no choice: found or missed. Or unanswered."""
     options: tuple[int, ...]
     """Only where they are tools, and the choice was wrong."""
     scores: "NDArray[np.float32] | None"
@@ -274,7 +274,9 @@ def _likeness(dataset: Dataset, trial: Trial) -> float:
 
 def _rematch_result(trial: Trial, chosen: int, shown: Sequence[int], again: int) -> str:
     """Empty if today's parser reads the first reply as another option than the one that was put again."""
-    if chosen in (0, trial.gold) or trial.options[chosen - 1] not in shown:
+    if not chosen:
+        return "unanswered" if not again else "found" if shown[again - 1] == trial.options[trial.gold - 1] else "missed"
+    if chosen == trial.gold or trial.options[chosen - 1] not in shown:
         return ""
     results = {trial.options[chosen - 1]: "stands", trial.options[trial.gold - 1]: "taken_back"}
     return results.get(shown[again - 1], "other") if again else "unanswered"

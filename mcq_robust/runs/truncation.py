@@ -26,7 +26,10 @@ def cut_short(calls: pd.DataFrame) -> NDArray[np.bool_]:
     if len(reported) < len(calls.dropna(subset="tokens")) and calls.tokens.nunique() == 1:
         return flags  # one count even for prompts too short to have it is a placeholder
     for _, cell in reported.groupby("cell"):
-        flags[cell.index] |= _on_a_plateau(cell) | _is_flat(cell)
+        is_one_low_count = len(cell) >= PLATEAU and cell.tokens.nunique() == 1 and counted_low(cell).all()
+        flags[cell.index] |= _on_a_plateau(cell) | _is_flat(cell) | is_one_low_count
+    if flags.any() and _grows_beyond(calls[flags], reported):
+        flags[:] = False
     first = reported.drop_duplicates(["cell", "trial"])
     for _, mix in first.groupby("mix"):
         flags[mix.index] |= _no_more_than_its_shorter_list(mix)
@@ -36,6 +39,13 @@ def cut_short(calls: pd.DataFrame) -> NDArray[np.bool_]:
 def counted_low(calls: pd.DataFrame) -> "pd.Series[bool]":
     """Suspect, but no proof: some servers count only the tokens that they had not cached."""
     return (calls.words >= SMALLEST_WINDOW) & (calls.tokens < LEAST_TOKENS_PER_WORD * calls.words)
+
+
+def _grows_beyond(flat: pd.DataFrame, calls: pd.DataFrame) -> bool:
+    """Then the counts are only rounded: much longer prompts report many more tokens."""
+    shortest = flat[flat.cell == flat.cell.to_numpy()[flat["bytes"].argmin()]]
+    longer = calls[calls["bytes"] >= MUCH_LONGER * shortest["bytes"].max()]
+    return bool((longer.tokens > 1.2 * shortest.tokens.max()).any())
 
 
 def _on_a_plateau(calls: pd.DataFrame) -> NDArray[np.bool_]:

@@ -10,7 +10,7 @@ from mcq_robust.core.design import Prompts
 from mcq_robust.core.labels import NONE_FITS, AnswerBy
 from mcq_robust.core.types import Dataset, Status, Tool
 from mcq_robust.language.replies import reply_phrases
-from mcq_robust.models.tool_calls import position_called
+from mcq_robust.models.tool_calls import calls_in, position_called
 from mcq_robust.solvers.choice import read_choice
 from mcq_robust.solvers.free_answer import read_answer, read_text
 
@@ -47,7 +47,10 @@ def read_reply(
 def _read_call(reply: Reply, tools: Sequence[Tool]) -> Read:
     """The first call's name is the choice, even where its arguments were cut off."""
     if not reply.tool_calls or reply.stop not in ("finished", "truncated"):
-        return Read("refused", rule=NO_CALL) if reply.stop == "finished" else Read(reply.stop)
+        if reply.stop != "finished":
+            return Read(reply.stop)
+        is_a_call_in_text = any(position_called(tools, name) for name in calls_in(reply.text))
+        return Read("unparsed" if is_a_call_in_text else "refused", rule=NO_CALL)
     if not (position := position_called(tools, reply.tool_calls[0])):
         return Read("unparsed", rule=UNKNOWN_NAME)
     return Read("answered", position, rule=SEVERAL_CALLS if reply.tool_calls[1:] else "call", is_plain=True)

@@ -13,10 +13,12 @@ _ORDERS = list(itertools.permutations(range(SIZE)))
 
 
 async def rematch(task: Task, chosen: int, style: str, ask: Ask) -> Step:
-    """The right option, the chosen one and two others of that list. Each block of 24 trials has every order once."""
+    """The right option, any chosen one, and others of that list. Each block of 24 trials has every order once."""
     trial, key = task.trial, (task.seed, "rematch", task.condition.n)
-    rivals = [trial.options[trial.gold - 1], trial.options[chosen - 1]]
-    rivals += shuffled([option for option in trial.options if option not in rivals], *key, trial.number)[: SIZE - 2]
+    rivals = [trial.options[place - 1] for place in (trial.gold, chosen) if place]
+    rivals += shuffled([option for option in trial.options if option not in rivals], *key, trial.number)[
+        : SIZE - len(rivals)
+    ]
     block, turn = divmod(trial.number, len(_ORDERS))
     order = [rivals[at] for at in shuffled(_ORDERS, *key, "orders", block)[turn]]
     return await ask_list(task, ask, "rematch", order, style=style)

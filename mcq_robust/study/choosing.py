@@ -94,7 +94,9 @@ class _Choice:
             resolve(spec, function=self._functions.get(spec.name)), has_turns=bool(settings.system)
         )
         self._solver, self.stop = load_solver(solver, settings.plugin_dirs), StopSignal()
-        self._options = [options] if isinstance(options, str) else list(options)
+        self._options = [] if isinstance(options, str | Mapping) else list(options)
+        if not self._options or not all(isinstance(each, str | Mapping) for each in self._options):
+            raise InputError("`options` must be a list of texts, or of tool definitions.")
         self._task = _task_of(question, self._options, settings, spec.answer_format)
         if self._responder.simulated:
             raise InputError(f"{spec.name} is simulated, and needs an answer key. Name a real model.")

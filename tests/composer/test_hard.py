@@ -142,3 +142,13 @@ def test_borrowed_options_that_draw_nothing_point_to_hard(cli, write, server):
     said = cli(f"scale --dataset q.jsonl --n 31 --trials 40 {server.flags()}").text
     assert "0% of its wrong choices fell on borrowed options, against 90% by chance" in said
     assert "--env hard" in said
+
+
+def test_the_audit_sees_a_quoted_key_and_takes_stock_stems_for_no_duplicates(write):
+    rows = [
+        row | {"passage": f"Passage {at}.", "question": f"Is it {row['choices'][0]}?"}
+        for at, row in enumerate(questions())
+    ]
+    audit = mcq_robust.dataset_audit(write("q.jsonl", rows)).summary
+    assert any(each["is_usable"] for each in audit["probes"] if each["probe"] == "in question")
+    assert not audit["duplicates"]

@@ -1,4 +1,5 @@
 import json
+import re
 import runpy
 
 import pytest
@@ -123,3 +124,24 @@ def test_a_solver_is_one_file_that_obeys_budgets_and_is_not_needed_for_the_repor
     assert cli("report run --json").cell["accuracy"]["value"] == 1
     write("solvers/halves.py", "async def solve(item, ask):\n    return await ask(['made up', 'too'])\n")
     assert "halves.py, line 2" in cli(line, code=2).text
+
+
+@pytest.mark.parametrize(
+    ("is_lost", "flags"),
+    [
+        (lambda prompt: re.search(r"\n\n[234]\. ", prompt), "--filler symbols,code --pad-chars 900"),
+        (lambda prompt: "~" in prompt, "--filler on-topic --pad-chars 200,900"),
+    ],
+    ids=["by text between the options", "by one filler's content"],
+)
+def test_what_is_not_length_is_not_called_length(cli, server, knows, is_lost, flags):
+    server.answer = lambda call: "Hmm." if is_lost(call.prompt) else knows(call.prompt)
+    assert (
+        cli(f"{PAD} --trials 40 {flags} --json {server.flags()}").json["padding"][0]["conclusion"] == "not enough data"
+    )
+
+
+def test_a_length_at_which_every_call_fails_is_a_break(cli, server, knows):
+    server.answer = lambda call: knows(call.prompt) if len(call.prompt) < 3000 else Raw(400, "no")
+    (found,) = cli(f"{PAD} --trials 20 --filler code --pad-chars 500,4000 --json {server.flags()}").json["padding"]
+    assert (found["breaks_at"], found["conclusion"]) == (4000, "length")

@@ -53,3 +53,9 @@ def test_levels_that_differ_only_in_their_kinds_are_level_once_that_is_allowed_f
     rows = [(level, kind, float(kind == "easy")) for (level, kind), count in mix.items() for _ in range(count)]
     trials = pd.DataFrame(rows, columns=["level", "error_kind", "right"]).assign(item=range(80))
     assert [each.value for each in _with_the_same_kinds(trials).values()] == pytest.approx([0.5, 0.5])
+
+
+def test_unanswered_trials_are_asked_again_and_a_guess_there_gains_nothing(cli, server):
+    server.answer = lambda call: "I am not sure." if "\n40. " in call.prompt else "1"
+    rematch = cli(f"{SCALE} --trials 48 {server.flags()}").json["cells"][1]["rematch"]
+    assert (rematch["errors"], rematch["unanswered"], rematch["list_cost"]["value"]) == (0, 48, pytest.approx(0))

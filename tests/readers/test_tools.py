@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from mcq_robust import InputError
 from mcq_robust.core.types import Tool
 from mcq_robust.models.tool_calls import calls_in, position_called, wire_names
 from mcq_robust.readers.schemas import valid_schema
@@ -110,3 +111,18 @@ def test_a_live_server_is_listed_and_never_called(cli, write):
     assert found.cell["accuracy"]["value"] == 1
     assert not Path("called").exists()
     assert "No module named" in cli("scale --dataset q.csv --mcp", f"{sys.executable} -m nothing_there", code=2).text
+
+
+def test_a_spreadsheets_columns_and_several_servers_lose_nothing(write):
+    expected = [Tool(**PLAIN[0], parameters=SCHEMA)]
+    quoted = json.dumps(SCHEMA).replace('"', '""')
+    assert (
+        read_tools(write("t.csv", f'Tool Name;Description;Parameters\nweather;Tells the weather.;"{quoted}"\n'))
+        == expected
+    )
+    servers = {
+        "mcpServers": {"sky": {"tools": [{"name": "weather", "summary": "Tells the weather.", "args_schema": SCHEMA}]}}
+    }
+    assert read_tools(write("t.json", json.dumps(servers))) == expected
+    with pytest.raises(InputError, match="If one of blurb holds it"):
+        read_tools(write("t.json", '[{"name": "weather", "blurb": "Tells the weather."}]'))

@@ -161,3 +161,9 @@ def test_a_file_system_without_locks_is_named(cli, monkeypatch):
     Path("run").mkdir()
     Path("run/run.sqlite").touch()
     assert "has no locks" in cli(f"{SCALE} --model sim/uniform", code=2).text
+
+
+def test_a_server_that_rounds_its_counts_is_not_accused(cli, server):
+    counting(server, lambda call: 512 * (1 + len(call.prompt) // 2048))
+    ran = cli(f"scale --dataset en-spelling --env full --n 50,100 --trials 20 --json {server.flags()}")
+    assert [cell["statuses"]["answered"] for cell in ran.json["cells"]] == [20, 20]

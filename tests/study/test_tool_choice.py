@@ -184,3 +184,40 @@ def test_false_picks_and_false_refusals(cli, server, trials, dataset, reply, pic
 def test_an_absent_trial_lacks_its_answer_and_a_native_model_declines_by_no_call(cli):
     cell = cli(f"{SCALE} --n 8 --trials 200 --absent 0.3 --model sim/uniform:accuracy=1").cell
     assert (cell["absent"]["trials"], cell["absent"]["false_picks"]["value"], cell["accuracy"]["value"]) == (60, 0, 1)
+
+
+def test_an_unreadable_reply_is_no_abstention(cli, server):
+    server.answer = lambda call: "41"
+    absent = cli(
+        f"scale --dataset en-spelling --env full --n 10 --trials 20 --absent 0.25 --json {server.flags()}"
+    ).cell["absent"]
+    assert (absent["false_picks"]["value"], absent["unread"]) == (None, 5)
+
+
+def test_a_made_up_tool_is_a_false_pick_and_a_call_in_text_no_refusal(cli, server):
+    line = f"{SCALE} --n 4 --trials 20 --absent 0.25"
+    server.answer = lambda call: calling("openai", "made_up")
+    cell = cli(f"{line} {server.flags()}").cell
+    assert (cell["absent"]["false_picks"]["value"], cell["tool_calls"]["unknown_name"]) == (1, 20)
+    server.answer = lambda call: json.dumps({"name": tools_of(call)[0]["name"], "arguments": {}})
+    ran = cli(f"{line} {server.flags(model='other')}")
+    assert ran.cell["absent"]["unread"] == 5 and "lack a tool parser" in ran.text
+
+
+def test_compare_fails_a_build_that_has_stopped_declining(cli, server, root):
+    lines = (root / "datasets/assistant-tools/queries-en.jsonl").read_text(encoding="utf-8").splitlines()
+    right = {row["query"]: row["tool"] for row in map(json.loads, lines)}
+
+    def answer(call):
+        names, wanted = [tool["name"] for tool in tools_of(call)], right[call.prompt.partition("\n")[0]]
+        return (
+            "No."
+            if wanted not in names and call.body["model"] == "old"
+            else calling("openai", wanted if wanted in names else names[1])
+        )
+
+    server.answer = answer
+    data = f"--tools assistant-tools --dataset {root}/datasets/assistant-tools/queries-en.jsonl"
+    for name in ("old", "new"):
+        cli(f"scale {data} --n 4 --trials 80 --absent 0.3 --out {name} {server.flags(model=name)}")
+    assert "declining when none fits fell" in cli("compare old new --fail-on-regression", code=1).text

@@ -55,10 +55,18 @@ def _borrowed(cells: Sequence[CellFinding], names: Names) -> Iterator[str]:
 
 def _rematch(cells: Sequence[CellFinding], names: Names) -> Iterator[str]:
     for cell, found in [(cell, cell.rematch) for cell in cells if cell.rematch][:1]:
-        yield (
-            f"Asked again among four, it stands by {found.stands.value:.0%} of {counted(found.errors, 'error')} and "
-            f"takes back {found.taken_back.value:.0%} ({names.cell(cell.key)}); a guesser does each 25% of the time."
-        )
+        if found.errors:
+            yield (
+                f"Asked again among four, it stands by {found.stands.value:.0%} of {counted(found.errors, 'error')} "
+                "and "
+                f"takes back {found.taken_back.value:.0%} ({names.cell(cell.key)}); a guesser does each 25% of the "
+                "time."
+            )
+        if found.unanswered:
+            yield (
+                f"{counted(found.unanswered, 'trial')} with no answer {'was' if found.unanswered == 1 else 'were'} "
+                f"asked again among four ({names.cell(cell.key)})."
+            )
         cost = interval(found.list_cost, ".1f", 100).replace(" [", " points [")
         if not found.list_cost.is_above(0):
             yield f"No cost of the long list itself is shown: {cost}."

@@ -18,7 +18,7 @@ _CONCLUSIONS = {
     "option count": "The number of options costs accuracy.",
     "both": "Both the prompt's length and the number of options cost accuracy.",
     "neither": "Between these two N, neither the prompt's length nor the number of options costs {}.",
-    "not enough data": "More trials are needed to tell length from option count.",
+    "not enough data": "These trials do not tell length from option count.",
 }
 
 
@@ -141,6 +141,8 @@ def _meaning(finding: PaddingFinding, names: Names) -> str:
     parts = [f"{names.model(finding.key.model)} ({names.cell(finding.key)}):"]
     if len(finding.curve) > 1:
         parts.append(_break(finding))
+        if finding.breaks_at and len(finding.fillers) == 1:
+            parts.append("With one filler, that may be its content.")
     elif finding.pooled.value is not None:
         verb = "hurts: it changes" if finding.pooled.is_below(0) else "changes"
         parts.append(f"Padding at this N {verb} accuracy by {in_points(finding.pooled)}.")
@@ -150,7 +152,7 @@ def _meaning(finding: PaddingFinding, names: Names) -> str:
     if finding.length_part.value is not None:
         parts += _split(finding)
     elif finding.small_n:
-        parts.append("That filler is the control's too, so no drop from the small N can be split.")
+        parts.append(f"No drop from the small N can be split: {finding.length_part.reason}.")
     elif finding.conclusion != "length":
         return " ".join(parts)
     said = _CONCLUSIONS[finding.conclusion].format(f"{100 * finding.margin:g} points")
@@ -170,7 +172,7 @@ def _break(finding: PaddingFinding) -> str:
     at = lengths.index(finding.breaks_at)
     broken = finding.curve[at - 1]
     how = (
-        "most prompts are too long for it"
+        "most prompts are cut or end in an error"
         if broken.too_long > 0.5
         else f"accuracy changes by {in_points(broken.accuracy_change)}"
     )
@@ -202,6 +204,12 @@ def _split(finding: PaddingFinding) -> Iterator[str]:
         f"From N={finding.small_n}, length accounts for {in_points(finding.length_part)} and option count for "
         f"{in_points(finding.count_part)}{luck}."
     )
+    if finding.control_is_confounded:
+        yield (
+            "The control does far worse than the real list of its length, so the text between its options hurts by "
+            "itself."
+        )
+        return
     if not finding.control_is_fair:
         yield (
             "The control had its filler on one side, which a reader of one end passes. Run `pad` again, or give it "
@@ -213,7 +221,7 @@ def _split(finding: PaddingFinding) -> Iterator[str]:
         "option count": finding.count_effect,
     }
     for name, effect in causes.items():
-        if effect != "hurts" and finding.conclusion in ("length", "option count"):
+        if effect != "hurts" and finding.conclusion in ("length", "option count", "both"):
             yield (
                 f"A cost of {100 * finding.margin:g} points from {name} is {'' if effect == 'none' else 'not '}ruled "
                 "out."

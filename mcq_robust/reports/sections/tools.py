@@ -3,14 +3,20 @@
 from collections.abc import Iterator
 
 from mcq_robust.core.text import one_line, shortened
+from mcq_robust.diagnostics.absence import Absence
+from mcq_robust.diagnostics.cells import CellFinding
 from mcq_robust.diagnostics.findings import Findings
 from mcq_robust.diagnostics.tools import ToolFinding
 from mcq_robust.reports.document import Section, Table
 from mcq_robust.reports.wording import Names, in_points, interval, listed, number, p_value, points
+from mcq_robust.stats.verdict import MOST_UNANSWERED
+
+_MOST_SAID = 8
 
 
 def section(findings: Findings, names: Names) -> Section:
-    sentences = [" ".join([f"{_who(each, names)}:", *_capacity(each), *_mix_ups(each)]) for each in findings.tools]
+    said = ((each, [*_capacity(each), *_mix_ups(each)]) for each in findings.tools)
+    sentences = [" ".join([f"{_who(each, names)}:", *parts]) for each, parts in said if parts]
     counts = [
         [
             _who(each, names),
@@ -82,7 +88,9 @@ def _capacity(found: ToolFinding) -> Iterator[str]:
         yield (
             f"No larger N is shown to stay within {margin} of its {number(first.accuracy.value)} with {first.n} tools."
         )
-    for at in beyond[:1]:
+    for at in [at for at in found.counts if at.rejected > MOST_UNANSWERED][:1]:
+        yield f"With {at.n}, {at.rejected:.0%} of its calls were too long or ended in an error."
+    for at in [at for at in beyond[:1] if at.rejected <= MOST_UNANSWERED]:
         unsure = "" if at.change.is_below(-found.margin) else ", so more queries or trials would tell"
         yield f"With {at.n}, accuracy changes by {in_points(at.change)}{unsure}."
     if others and first.tokens and (last := others[-1]).tokens:
@@ -102,21 +110,26 @@ def _mix_ups(found: ToolFinding) -> Iterator[str]:
         yield f"Calls meant for other tools go to {listed((tool.text for tool in found.magnets), 3)} far beyond chance."
 
 
+def _when_none_fits(cell: CellFinding, found: Absence, names: Names) -> Iterator[str]:
+    yield f"{names.model(cell.key.model)} ({names.cell(cell.key)}):"
+    if found.false_picks.value is not None:
+        yield f"When no option fits, it picks one all the same in {interval(found.false_picks)} of trials."
+    if found.unread:
+        yield (
+            f"In {found.unread:,} of the {found.trials:,} trials with no right option it neither chose nor declined, "
+            "and those are in no rate."
+        )
+    if found.false_refusals.value is not None:
+        yield f"When an option fits, it declines in {interval(found.false_refusals)}."
+    if found.pull.is_above(0):
+        yield f"Its false picks lean to the start of the list (pull {interval(found.pull, '+.2f')})."
+
+
 def absence(findings: Findings, names: Names) -> Section:
     cells = [(cell, cell.absent) for cell in findings.cells if cell.absent]
-    rated = [(cell, each) for cell, each in cells if each.false_picks.value is not None]
-    largest = {cell.key.model: (cell, each) for cell, each in sorted(rated, key=lambda pair: pair[0].key.condition.n)}
-    sentences = [
-        f"{names.model(cell.key.model)}: When no option fits, it picks one all the same in "
-        f"{interval(each.false_picks)} "
-        f"of trials. When one does, it declines in {interval(each.false_refusals)} ({names.cell(cell.key)})."
-        + (
-            f" Its false picks lean to the start of the list (pull {interval(each.pull, '+.2f')})."
-            if each.pull.is_above(0)
-            else ""
-        )
-        for cell, each in largest.values()
-    ]
+    ordered = sorted(cells, key=lambda pair: pair[0].key.condition.n)
+    largest = {cell.key.but(n=0): (cell, each) for cell, each in ordered}
+    sentences = [" ".join(_when_none_fits(cell, each, names)) for cell, each in list(largest.values())[:_MOST_SAID]]
     rows = [
         [
             *(
