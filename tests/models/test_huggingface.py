@@ -200,3 +200,13 @@ def test_another_dtype_is_another_model_and_another_device_is_not(cli, labels):
     made = [cli(f"{command} {flags}").err for flags in ("", "--device cpu", "--dtype bfloat16")]
     assert [re.search(r"Made (\d)", text)[1] for text in made] == ["2", "0", "2"]
     assert network._load("llama", None, "bfloat16").model.dtype == torch.bfloat16
+
+
+def test_text_is_split_as_the_models_own_tokenizer_file_says(tmp_path):
+    from tokenizers import Tokenizer, models, pre_tokenizers
+
+    own = Tokenizer(models.BPE({"<|endoftext|>": 0, "1": 1, "2": 2, "12": 3}, [("1", "2")]))
+    own.pre_tokenizer = pre_tokenizers.Sequence([pre_tokenizers.Digits(True), pre_tokenizers.ByteLevel(False)])
+    own.save(str(tmp_path / "tokenizer.json"))
+    (tmp_path / "tokenizer_config.json").write_text('{"tokenizer_class": "GPT2Tokenizer"}')
+    assert network._tokenizer(str(tmp_path)).tokenize("12") == ["1", "2"]

@@ -10,6 +10,9 @@ import msgspec
 import torch
 import transformers
 from msgspec.structs import replace
+from tokenizers import Tokenizer
+from tokenizers.pre_tokenizers import ByteLevel
+from transformers.utils import cached_file
 
 from mcq_robust.core.calls import Reply, Request
 from mcq_robust.core.design import Responder
@@ -50,12 +53,27 @@ def _load(name: str, device: str | None, dtype: str | None) -> "Network":
         model, loading = kind.from_pretrained(
             name, dtype=dtype or ("float32" if device == "cpu" else "auto"), output_loading_info=True
         )
-        network = Network(name, transformers.AutoTokenizer.from_pretrained(name), model.to(device).eval())
+        network = Network(name, _tokenizer(name), model.to(device).eval())
     except Exception as error:
         raise Halt(f"{name} could not be loaded ({_brief(error)}).") from None
     if missing := sorted(loading["missing_keys"]):
         raise Halt(f"{name} is no whole language model: it lacks {missing[0]}, which would be filled in at random.")
     return network
+
+
+def _tokenizer(name: str) -> Any:
+    """transformers gives GPT-2's way of splitting text to every model that names its class, as SmolLM2 does.
+
+    A model that publishes another way was trained with that one, and llama.cpp uses it too.
+    """
+    tokenizer = transformers.AutoTokenizer.from_pretrained(name)
+    backend = getattr(tokenizer, "backend_tokenizer", None)
+    published = cached_file(name, "tokenizer.json", _raise_exceptions_for_missing_entries=False)
+    if backend and published and isinstance(backend.pre_tokenizer, ByteLevel):
+        own = Tokenizer.from_file(published).pre_tokenizer
+        if own and not isinstance(own, ByteLevel):
+            backend.pre_tokenizer = own
+    return tokenizer
 
 
 def _brief(error: Exception) -> str:
