@@ -29,8 +29,8 @@ class Condition(Struct, frozen=True, omit_defaults=True):
     system: str | None = None
     """The system prompt's short name. Its text is with the cell's prompts."""
     shots: int = 0
-    absent: float = 0.0
-    """The share of trials that lack their right option."""
+    absent: float = 0
+    """The share of trials that lack their right option. None is written 0: msgspec would not omit an equal 0.0."""
     half: Literal["", "race", "held out"] = ""
     """Which half of the targets it asks, if not all."""
 

@@ -221,7 +221,7 @@ class _Planner:
                 },
             )
             for answer_by, system, shots in itertools.product(forms, systems, sorted(set(grid.shots)))
-            for way in [Condition(answer_by=answer_by, system=system, shots=shots, absent=grid.absent)]
+            for way in [Condition(answer_by=answer_by, system=system, shots=shots, absent=grid.absent or 0)]
         ]
         if grid.prompt and len(set(forms)) > 1 and "{reply}" not in ways[0][1][languages[0]].template:
             raise InputError(f"{grid.prompt} must hold {{reply}}, so that each --answer-by can say how to answer.")
