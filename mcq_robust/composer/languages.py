@@ -11,7 +11,7 @@ from mcq_robust.language.folders import FALLBACK, Languages
 
 _SAMPLE = 100
 _CHARACTERS = 200
-_SECOND_LANGUAGE = 0.15
+_SECOND_LANGUAGE = 0.04
 """The share of a file's items that must surely be in another language for the file to count as mixed."""
 ASSUMED = "assumed, since the text does not tell"
 
@@ -27,7 +27,7 @@ def languages_of(
     source = "detected" if sum(map(len, by_file.values())) > len(items) / 2 else "given" if given else "from the file"
     for indexes in by_file.values():
         texts = [_text(items[index]) for index in indexes]
-        for index, code in zip(indexes, _of_queries(texts) if are_queries else _of_one_file(texts), strict=True):
+        for index, code in zip(indexes, _of_queries(texts) if are_queries else _of_one_file(texts, known), strict=True):
             told[index] = code
     usual = detect.commonest(filter(None, told)) if any(told) else FALLBACK
     return [code or usual for code in told], source if any(told) else ASSUMED
@@ -39,14 +39,17 @@ def _text(item: Item) -> str:
     return " ".join([*passages, item.question, *((item.answer, *item.wrong) if item.wrong else ())])[:_CHARACTERS]
 
 
-def _of_one_file(texts: Sequence[str]) -> list[str]:
+def _of_one_file(texts: Sequence[str], known: Languages) -> list[str]:
     """One short item is a poor guide to its own language, so it is asked only in a file that is shown to be mixed."""
     sample = sorted(texts, key=seed_of)[:_SAMPLE]
     sure = Counter(filter(None, map(detect.language_of, sample)))
     present = [code for code, count in sure.items() if count >= max(2, _SECOND_LANGUAGE * len(sample))]
-    if len(present) < 2:
-        return [detect.language_of("\n".join(sample), detect.LIKELY) or ""] * len(texts)
-    return [detect.likeliest_of(present, text) for text in texts]
+    if len(present) > 1:
+        return [detect.likeliest_of(present, text) for text in texts]
+    whole = "\n".join(sample)
+    # Names and figures spread the chances over many small languages, so a lower one will do for those with prompts.
+    usual = detect.language_of(whole, detect.LIKELY) or next(filter(known.has_prompts, detect.possible_for(whole)), "")
+    return [usual] * len(texts)
 
 
 def _of_queries(texts: Sequence[str]) -> list[str]:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 from typing import Any
 
-SURE, LIKELY = 0.9, 0.5
+SURE, LIKELY, POSSIBLE = 0.9, 0.5, 0.1
 _NO_LANGUAGE = "zxx"
 
 
@@ -20,6 +20,11 @@ def language_of(text: str, least: float = SURE) -> str | None:
     """None for a text that is too short to tell, or is in no language."""
     code, chance = _identifier().classify(text)
     return str(code) if chance >= least and code != _NO_LANGUAGE else None
+
+
+def possible_for(text: str) -> list[str]:
+    """The likeliest first."""
+    return [code for code, chance in _identifier().rank(text) if chance >= POSSIBLE]
 
 
 def likeliest_of(codes: Collection[str], text: str) -> str:

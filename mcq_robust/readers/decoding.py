@@ -14,6 +14,7 @@ from typing import IO, NamedTuple, cast
 from mcq_robust.core.errors import InputError, log
 
 MOST_BYTES = 2**30
+MOST_LINE = 5_000_000
 _SAMPLE_BYTES = 2**18
 """Of a log that is only sampled, and so may be of any size."""
 _PASS_FOR_ASCII = ("ascii", "utf-7", "hz")
@@ -88,6 +89,13 @@ def open_text(path: Path, encoding: str | None = None, *, limited: bool = True) 
             raise InputError(f"--encoding {encoding}: there is no such encoding. Try utf-8, cp949 or cp1252.") from None
         except UnicodeError as error:
             raise InputError(f"{path} is not valid {encoding} ({error}). {_WAY_OUT}") from None
+
+
+def lines_of(path: Path, text: IO[str]) -> Iterator[str]:
+    for number, line in enumerate(iter(lambda: text.readline(MOST_LINE), ""), 1):
+        if len(line) == MOST_LINE:
+            raise InputError(f"{path}, line {number}: it has more than {MOST_LINE:,} characters, which is the limit.")
+        yield line.rstrip("\x1a")
 
 
 def read_text(path: Path, encoding: str | None = None) -> str:

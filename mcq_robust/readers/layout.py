@@ -58,10 +58,14 @@ _LAYOUTS: dict[tuple[str, ...], ShapeName] = {
     ("error", "answer"): "pair",
     ("text", "edits"): "pair",
 }
-_NO_PART_OF_THE_QUESTION = re.compile(
-    r"expl|^exp$|rational|solution|reason|cot|analysis|answer|comment|note|annotat|feedback|source|url|link"
-    r"|licen|citation|reference|^fact|mc2|해설|풀이|解析|解説"
+_EXPLAINS = re.compile(r"expl|^exp$|rational|solution|^reason(?:ing)?s?$|^cot|cot$|^fact\d?$|mc2|해설|풀이|解析|解説")
+_MAY_STAND_ASIDE = re.compile(
+    r"answer|reason|analysis|annotat|feedback|url|link|licen|citation|^fact"
+    r"|^(?:data|original|author|editor|reviewer|extra|foot)?(?:comment|note|source|reference)s?(?:name|dataset|id)?$"
 )
+"""Names of what is no part of the question, unless the rows cannot be told apart without it."""
+_AN_ID = re.compile(r"(?=.*\d)[\w.:/#-]+", re.ASCII)
+_A_PICTURE = re.compile(r"(?:.*\.(?:png|jpe?g|gif|webp|svg|wav|mp[34])|data:image/.*)", re.IGNORECASE | re.DOTALL)
 _LONG = 60
 """In bytes of UTF-8: about ten English words, or twenty Chinese characters."""
 
@@ -71,10 +75,17 @@ def names_of(field: str) -> str:
 
 
 def _mmlu_columns(sample: Sequence[Sequence[str]]) -> list[str] | None:
-    """MMLU's own CSV files have no header: a question, its choices and a letter."""
-    count = len(sample[0]) - 2
-    fits = all(len(cells) == count + 2 and 1 <= (letter_number(cells[-1].strip()) or 0) <= count for cells in sample)
-    return ["question", *option_lists.LETTERS[:count], "answer"] if fits and 4 <= count <= 5 else None
+    """MMLU's own CSV files have no header: a question, its choices and a letter. An id may stand before them."""
+    has_id = all(_AN_ID.fullmatch(cells[0].strip()) for cells in sample if cells) and len(sample[0]) > 6
+    count = len(sample[0]) - 2 - has_id
+    keys = [letter_number(cells[-1].strip()) or 0 for cells in sample]
+    if not 4 <= count <= 5 or len(set(map(len, sample))) > 1 or min(keys) < 1 or max(keys) > count:
+        return None
+    # Or the first column is a subject or the like, and the question is taken for the first of five options.
+    first, second = (statistics.mean(len(cells[has_id + at]) for cells in sample) for at in (0, 1))
+    if count == 5 and max(keys) < 5 and (first < second or len(sample) > 20):
+        return None
+    return [*(["id"] if has_id else []), "question", *option_lists.LETTERS[:count], "answer"]
 
 
 @dataclass(frozen=True)
@@ -281,16 +292,30 @@ def _holds_sentences(values: Sequence[object]) -> bool:
 
 def check_nothing_is_lost(records: Records, shown: Sequence[str], repeats: Sequence[tuple[int, int]]) -> None:
     """`shown` has all that a model sees of each row. `repeats` pairs rows that ask the same with another key."""
+    is_one_question = len(repeats) > len(records.rows) / 2
     for path in records.ignored:
-        if _NO_PART_OF_THE_QUESTION.search(simplified(path)):
+        name, values = simplified(path), records.values(path)
+        if _EXPLAINS.search(name):
             continue
-        values = records.values(path)
-        tells_apart = len(repeats) > len(values) / 4 and all(values[one] != values[other] for one, other in repeats)
+        texts = [value for value in records.filled(path)[:500] if isinstance(value, str)]
+        if records.leaf(path) == "bytes" or (texts and all(map(_A_PICTURE.fullmatch, texts))):
+            raise InputError(
+                f"{records.file}: the column `{path}` holds pictures or sound, and only text can be asked. If the "
+                f"questions stand without them, give --ignore-column {path}."
+            )
+        tells_apart = (
+            len(repeats) > len(values) / 4
+            and sum(values[one] != values[other] for one, other in repeats) >= 0.9 * len(repeats)
+            and (_is_long(records, path, 1) or (is_one_question and not all(map(_AN_ID.fullmatch, texts))))
+        )
+        is_long = not _MAY_STAND_ASIDE.search(name) and _is_long(
+            records, path, 1 if _holds_sentences(values) else _LONG
+        )
         is_shown = all(
             " ".join(str(value or "").split()).casefold() in text.casefold()
             for value, text in zip(values[:200], shown, strict=False)
         )
-        if not is_shown and _is_long(records, path, 1 if tells_apart or _holds_sentences(values) else _LONG):
+        if not is_shown and (tells_apart or is_long or name in ("textpair", "sentence2", "hypothesis")):
             raise InputError(
                 f"{records.file}: the column `{path}` holds text that no model would see. If it belongs to the "
                 f"question, give --column passage={path}, or A+B for several. If not, give --ignore-column {path}."

@@ -24,7 +24,8 @@ _STEM = re.compile(
 )
 _WRONG = re.compile(r"(?:best)?(?:incorrect|wrong|false|distractor|오답)(?:answer|option|choice)?s?(?:\d{1,2}|[a-j])?")
 _TRUTH = {"1": True, "1.0": True, "true": True, "0": False, "0.0": False, "false": False}
-_PREFIX = re.compile(r"\s*(?:[(（\[](\w)[)）\]]|([^\W\d])[.):．、：]|(\d{1,2})[.):]\s|([①-⑳]))\s*")
+_ROMAN = ("i", "ii", "iii", "iv", "v", "vi", "vii", "viii")
+_PREFIX = re.compile(r"\s*(?:[(（\[](\w|[ivIV]{2,4})[)）\]]|([^\W\d])[.):．、：]|(\d{1,2})[.):]\s|([①-⑳]))\s*")
 _IN_TEXT = re.compile(r"(?:^|(?<=\s))(?:\(([A-Z])\)|([A-Z])[.)]\s)")
 _MOST = 0.9
 
@@ -69,11 +70,18 @@ def find_options(records: Records, question: str | None) -> OptionSource | None:
 
 def _not_in_the_question(source: OptionSource, questions: Sequence[str]) -> OptionSource:
     """Some files give the options twice, and the question's own list would show their old order."""
-    lists = [
-        own._replace(stem=inner.stem) if (inner := _cut_out(question)).texts == own.texts else own
-        for own, question in zip(source.lists, questions, strict=True)
-    ]
-    return source._replace(lists=lists)
+    return source._replace(lists=list(map(_beside, source.lists, map(_cut_out, questions))))
+
+
+def _beside(own: OptionList, inner: OptionList) -> OptionList:
+    if not inner.texts or len(inner.texts) != len(own.texts):
+        return own
+    if own.texts == list(inner.labels):
+        return own._replace(texts=inner.texts, labels=inner.labels, stem=inner.stem)
+    # After the question's last option may come a line that asks for the answer.
+    pairs = [(text.rstrip(",;."), found.rstrip(",;.")) for text, found in zip(own.texts, inner.texts, strict=True)]
+    is_the_same = all(text == found for text, found in pairs[:-1]) and pairs[-1][1].startswith(pairs[-1][0])
+    return own._replace(stem=inner.stem) if is_the_same else own
 
 
 def _text(value: Any) -> str:
@@ -281,11 +289,13 @@ def _mislabelled(options: OptionList) -> OptionList:
 def _stripped(options: OptionList) -> OptionList | None:
     matches = [_PREFIX.match(text) for text in options.texts if text]
     labels = [next(filter(None, match.groups())) for match in matches if match]
-    if len(labels) < max(2, len(matches)) or list(map(_place, labels)) != list(range(1, len(labels) + 1)):
+    is_roman = tuple(map(str.lower, labels)) == _ROMAN[: len(labels)]
+    is_in_order = is_roman or list(map(_place, labels)) == list(range(1, len(labels) + 1))
+    texts = [_PREFIX.sub("", text, count=1) for text in options.texts]
+    # In "1. Mai", "2. Mai", the number is all that tells them apart.
+    if len(labels) < max(2, len(matches)) or not is_in_order or len(set(texts)) == 1:
         return None
-    return options._replace(
-        texts=[_PREFIX.sub("", text, count=1) for text in options.texts], labels=options.labels or labels
-    )
+    return options._replace(texts=texts, labels=options.labels or labels)
 
 
 def _in_text(records: Records, question: str) -> OptionSource | None:

@@ -2,7 +2,6 @@
 
 import csv
 import itertools
-import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -13,11 +12,11 @@ from mcq_robust.core.errors import InputError, log
 from mcq_robust.core.text import normalized, shortened
 from mcq_robust.readers import decoding, workbook
 from mcq_robust.readers.columns import Columns
+from mcq_robust.readers.json_records import json_records
 from mcq_robust.readers.parquet import parquet_records
 
 MOST_ROWS = 1_000_000
 MOST_FIELD = 100_000
-_MOST_LINE = 50 * MOST_FIELD
 MOST_DEPTH = 20
 _MOST_TITLE_ROWS = 30
 _WORKBOOK, _PARQUET = b"PK\x03\x04", b"PAR1"
@@ -29,7 +28,6 @@ _TOTAL = re.compile(
     r"|gesamt)\W*",
     re.IGNORECASE,
 )
-_JSON = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=lambda _: None, strict=False)
 
 Lines = Iterator[tuple[int, Sequence[str]]]
 
@@ -69,6 +67,10 @@ def read_rows(path: Path, columns: Columns, encoding: str | None = None, *, limi
 def frame_rows(frame: Any, name: str, columns: Columns) -> Iterator[Row]:
     """Of a DataFrame, as they would be read from a file."""
     header = tuple(map(str, frame.columns))
+    if all(map(str.isdecimal, header)) and len(frame):  # read with header=None
+        header = tuple(
+            columns.without_header(frame.head(_MOST_TITLE_ROWS).astype(object).map(str).values.tolist()) or header
+        )
     names = columns.rename(header, name)
     if not columns.fits(names):
         raise columns.mismatch(name, header)
@@ -127,18 +129,11 @@ def _rows(path: Path, columns: Columns, encoding: str | None, limited: bool) -> 
         suffix = Path(path.name.lower().removesuffix(".gz")).suffix
         looks_like_json = re.match(r'\{\s*("|$)|\[\s*([{"]|$)', first)
         if first and (looks_like_json or (suffix in (".json", ".jsonl", ".ndjson") and first[0] in '[{"')):
-            yield from _record_rows(path, _json_records(path, text, columns), columns)
+            yield from _record_rows(path, json_records(path, text, columns), columns)
         elif first:
-            lines = _lines(path, text)
+            lines = decoding.lines_of(path, text)
             head = list(itertools.islice(lines, 200))
             yield from _delimited_rows(path, head, lines, columns, is_table=suffix in (".csv", ".tsv"))
-
-
-def _lines(path: Path, text: IO[str]) -> Iterator[str]:
-    for number, line in enumerate(iter(lambda: text.readline(_MOST_LINE), ""), 1):
-        if len(line) == _MOST_LINE:
-            raise InputError(f"{path}, line {number}: it has more than {_MOST_LINE:,} characters, which is the limit.")
-        yield line.rstrip("\x1a")
 
 
 def _record_rows(path: Path, records: Iterable[tuple[str, int, Any]], columns: Columns) -> Iterator[Row]:
@@ -157,54 +152,10 @@ def _record_rows(path: Path, records: Iterable[tuple[str, int, Any]], columns: C
         yield Row(str(path), unit, number, dict(zip(names, record.values(), strict=True)))
 
 
-def _json_records(path: Path, text: IO[str], columns: Columns) -> Iterator[tuple[str, int, Any]]:
-    first = next(line.strip() for line in text if line.strip())
-    text.seek(0)
-    try:
-        record = _JSON.decode(first)
-        is_lines = not isinstance(record, list) and _unwrapped(record, columns) is None
-    except (ValueError, RecursionError):
-        is_lines = False
-    if is_lines:
-        for number, line in enumerate(_lines(path, text), 1):
-            if line := line.strip().lstrip("\ufeff"):
-                yield from (("line", number, value) for value in _json_values(path, line, number))
-        return
-    values = list(_json_values(path, text.read(), 1))
-    records = itertools.chain.from_iterable(_unwrapped(value, columns) or [value] for value in values if value != [])
-    yield from (("record", number, record) for number, record in enumerate(records, 1))
-
-
-def _json_values(path: Path, document: str, first_line: int) -> Iterator[Any]:
-    """Every value in the text, so that objects printed over several lines each are read too."""
-    space, position = re.compile(r"[\s,]*"), 0
-    while (match := space.match(document, position)) and match.end() < len(document):
-        try:
-            value, position = _JSON.raw_decode(document, match.end())
-        except json.JSONDecodeError as error:
-            place = f"{path}, line {first_line + error.lineno - 1}, column {error.colno}"
-            raise InputError(f"{place}: this is not valid JSON ({error.msg}).") from None
-        except RecursionError:
-            raise InputError(f"{path}, line {first_line}: the JSON is nested too deeply.") from None
-        yield value
-
-
-def _unwrapped(value: Any, columns: Columns) -> list[Any] | None:
-    """The records of `[...]`, or of a wrapper such as `{"data": [...]}`."""
-    if isinstance(value, list):
-        return value
-    if isinstance(value, dict) and not columns.fits(columns.rename(tuple(value), "", strict=False)):
-        lists = [entry for entry in value.values() if isinstance(entry, list) and entry]
-        lists = [each for each in lists if isinstance(each[0], dict)] or lists
-        if len(lists) == 1 and (isinstance(lists[0][0], dict) or len(value) == 1):
-            return lists[0]
-    return None
-
-
 def _delimited_rows(
     path: Path, head: list[str], rest: Iterator[str], columns: Columns, *, is_table: bool
 ) -> Iterator[Row]:
-    csv.field_size_limit(_MOST_LINE)
+    csv.field_size_limit(decoding.MOST_LINE)
     lines = itertools.chain(head, rest)
     # The delimiter is the one under which a header appears: sentences are too full of commas to count them.
     found = []

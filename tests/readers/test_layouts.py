@@ -86,6 +86,21 @@ LAYOUTS = {
         "options": str(o),
         "answer": f"({'ABCD'[k]})",
     },
+    "twice-with-a-cue": lambda q, o, k: {
+        "query": f"{q}\nAnswer Choices: {' '.join(lettered(o, '({}){}'))}\nA: Among A through D, the answer is",
+        "choices": lettered(o, "({}){}"),
+        "gold": [k],
+    },
+    "letters-apart": lambda q, o, k: {
+        "question": "\n".join([q, *lettered(o, "{}. {}")]),
+        "choices": list("ABCD"),
+        "answer": "ABCD"[k],
+    },
+    "roman": lambda q, o, k: {
+        "question": q,
+        "choices": [f"({a}) {b}" for a, b in family("i ii iii iv", o).items()],
+        "answer": ["i", "ii", "iii", "iv"][k],
+    },
     "cyrillic": lambda q, o, k: {
         "question": q,
         "choice": [f"{a}) {b}" for a, b in zip("АБВГ", o, strict=True)],
@@ -123,6 +138,69 @@ def test_every_layout_gives_the_same_items(write, name):
     if name != "scores":  # whose keys are data, which Parquet cannot hold
         pd.DataFrame(records).to_parquet("a.parquet")
         assert content(load("a.parquet")) == EXPECTED
+
+
+@pytest.mark.parametrize("orient", ["columns", "index", "split", "table", "list"])
+def test_json_as_pandas_saves_it(write, orient):
+    frame = pd.DataFrame(rows(LAYOUTS["index"]))
+    text = json.dumps(frame.to_dict("list")) if orient == "list" else frame.to_json(orient=orient)
+    assert content(load(write("a.json", text))) == EXPECTED
+
+
+@pytest.mark.parametrize("is_parallel", [False, True])
+def test_questions_under_one_passage_each_show_it(write, is_parallel):
+    records = []
+    for at in (0, 4):
+        own = rows(LAYOUTS["text"])[at : at + 4]
+        lists = {"questions": "question", "options": "options", "answers": "answer"}
+        parts = (
+            {name: [each[key] for each in own] for name, key in lists.items()} if is_parallel else {"questions": own}
+        )
+        records.append({"article": f"Story {at}.", **parts})
+    for path in (write("a.jsonl", records), write("a.json", json.dumps(records))):
+        assert content(dataset := load(path)) == EXPECTED
+        assert Counter(item.passages[0].sentences[0] for item in dataset.items) == {"Story 0.": 4, "Story 4.": 4}
+
+
+def test_with_no_header_a_first_column_is_never_taken_for_the_question(write):
+    cells = rows(lambda q, o, k: [q, *o, "ABCD"[k]])
+    assert (
+        content(load(write("a.csv", "\n".join(",".join([str(at), *row]) for at, row in enumerate(cells))))) == EXPECTED
+    )
+    assert dataset_show(pd.DataFrame(cells)).summary["items"] == 8
+    with pytest.raises(InputError, match="no column for question"):
+        load(write("b.csv", "\n".join(",".join(["pets", *row]) for row in cells)))
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("patient_note", "It came to the clinic with a cough, which began three weeks ago: case {}."),
+        ("comment", "The one of {} here"),
+        ("code", "print({})"),
+        ("image", "img/{}.png"),
+    ],
+)
+def test_a_column_without_which_the_rows_are_one_question_is_asked_about(write, name, value):
+    records = rows(lambda q, o, k: {name: value.format(q.split()[3]), "question": "Which?", "choices": o, "answer": k})
+    with pytest.raises(InputError, match=f"--ignore-column {name}"):
+        load(write("a.jsonl", records))
+
+
+def test_ordinals_that_tell_options_apart_stay(write):
+    record = {"question": "Wann?", "choices": ["1. Mai", "2. Mai", "3. Mai"], "answer": "B"}
+    assert load(write("a.jsonl", [record])).items[0].answer == "2. Mai"
+
+
+def test_a_small_second_language_and_a_file_of_figures_get_their_own_prompts(write):
+    def record(question, at):
+        return {"question": question.format(at), "choices": [str(at + step) for step in range(4)], "answer": "A"}
+
+    english = [record("How many apples are left in the basket after day {}?", at) for at in range(45)]
+    japanese = [record("{}日目のあと、かごの中にりんごはいくつ残っていますか。", at) for at in range(5)]
+    assert Counter(item.lang for item in load(write("a.jsonl", english + japanese)).items) == {"en": 45, "ja": 5}
+    sums = [record("¿Cuánto es {} + 25?", at) for at in range(30)]
+    assert {item.lang for item in load(write("b.jsonl", sums)).items} == {"es"}
 
 
 def test_a_passage_is_shown_and_tells_items_apart(cli, write):
