@@ -69,9 +69,8 @@ class _Commands(click.Group):
             ctx.exit(BAD_INPUT)
         except (Stopped, KeyboardInterrupt, click.Abort) as error:
             reason = printable(str(error)) or "Interrupted."
-            click.echo(
-                f"Stopped: {reason}\nEvery stored reply is kept. Run the same command again to resume.", err=True
-            )
+            way_on = error.way_on if isinstance(error, Stopped) else Stopped.way_on
+            click.echo(f"Stopped: {reason}\nEvery stored reply is kept. {way_on}", err=True)
             ctx.exit(WORK_LEFT)
         except (click.ClickException, click.exceptions.Exit):
             raise
@@ -130,4 +129,9 @@ def main() -> None:
     atexit.register(gc.freeze)
     # CI cancels a job with SIGTERM, which deserves the same care as Ctrl-C.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    commands(prog_name="mcq-robust")
+    try:
+        commands(prog_name="mcq-robust")
+    finally:
+        with suppress(OSError):  # a failure to write has been reported already
+            sys.stdout.flush()
+        sys.stdout = sys.stderr  # for what a user's function prints at exit

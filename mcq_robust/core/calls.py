@@ -147,6 +147,8 @@ class Reply(Struct, frozen=True, omit_defaults=True):
     cache_write_tokens: int = 0
     long_cache_write_tokens: int = 0
     """With the two above: parts of `input_tokens` that have prices of their own. This one is of the writes."""
+    tier: str = ""
+    """The service tier or speed at which it was served, which may have prices of its own."""
     cost: float | None = None
     """In dollars, where the server or a price list told it when the call was made."""
     call: str = ""

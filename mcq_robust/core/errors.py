@@ -15,6 +15,12 @@ class InputError(ValueError):
 class Stopped(RuntimeError):
     """A run ended with work left. Every stored reply is kept, and the same call resumes it."""
 
+    way_on = "Run the same command again to resume."
+
+
+class CutOff(Stopped):
+    way_on = "The same command, unchanged, would go on and pay for the other trials all the same."
+
 
 def unknown(what: str, name: str, known: Iterable[str], *, place: str = "") -> InputError:
     """An error for a name that does not exist, with the nearest one that does."""

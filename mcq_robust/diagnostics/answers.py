@@ -64,22 +64,28 @@ def score_pairs(pairs: pd.DataFrame, judging: Judging) -> pd.DataFrame:
 
 def _says_that_it_is_cut(pairs: pd.DataFrame, refuses: np.ndarray) -> np.ndarray:
     """Under an operator that may remove the request: a new answer that declines, asks back, or calls it incomplete."""
-    phrases = replies.reply_phrases().words("incomplete")
     return np.array(
         [
-            operator in MAY_REMOVE_THE_REQUEST
-            and answer != original
-            and bool(
-                is_refusal
-                or (re.search(r"[?？]\W*$", answer) and "?" not in original[-3:])
-                or phrases.search(BUILT_IN_LANGUAGES.folded(answer))
-            )
+            operator in MAY_REMOVE_THE_REQUEST and answer != original and bool(is_refusal or _wants_the_rest(answer))
             for operator, original, answer, is_refusal in zip(
                 pairs.operator, pairs.original_answer, pairs.perturbed_answer, refuses, strict=True
             )
         ],
         dtype=bool,
     )
+
+
+def _wants_the_rest(answer: str) -> bool:
+    """An answer that goes on to ask "Anything else?" is still an answer."""
+    words, text = replies.reply_phrases().words, BUILT_IN_LANGUAGES.folded(answer).strip()
+    if words("incomplete").search(text):
+        return True
+    for sentence in re.split(r"(?<=[.!?])\s+|(?<=[。?])", text):
+        if sentence.endswith("?"):
+            return not words("sign_off").search(sentence)
+        if sentence and not words("courtesy").search(sentence):
+            break
+    return False
 
 
 def refusals(answers: "pd.Series[str]", statuses: "pd.Series[str]", judging: Judging) -> np.ndarray:

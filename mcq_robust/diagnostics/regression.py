@@ -43,6 +43,8 @@ class Standard:
                 "pass",
                 f"{said}, and a fall of {100 * margin:g} is ruled out (the one-sided 95% bound is {100 * bound:+.1f})",
             )
+        if not margin and value >= 0:
+            return "undecided", f"{said}, and only a gain can rule out a fall of 0: give a --margin above 0"
         # Twice the trials at which the bound would just clear the margin, or at which the fall would just show.
         room = max(value + margin, -value / 1.6 if value < -self.tolerance else 0, 0.01)
         more = 10 * math.ceil(len(change) * max(1.5, 2 * ((value - max(bound, -1)) / room) ** 2) / 10)

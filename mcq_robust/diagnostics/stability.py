@@ -146,13 +146,13 @@ def of_segments(segments: Sequence[Segment], pairs: pd.DataFrame, settings: Stab
     return results
 
 
-def _same_answer_share(originals: pd.DataFrame, judging: Judging, threshold: float) -> float | None:
-    """Within a language where possible: a bot may have one stock reply for each."""
+def _same_answer_share(originals: pd.DataFrame, right: set[str], judging: Judging, threshold: float) -> float | None:
+    """Within a language where possible, as a bot may have a stock reply for each. One gold's right answers agree."""
     rows = shuffled(list(originals.sort_values("item").itertuples()), "different queries")[:_QUERIES_COMPARED]
     different = [
         (a, b)
         for a, b in itertools.combinations(rows, 2)
-        if a.question != b.question and not (a.gold and a.gold == b.gold)
+        if a.question != b.question and not (a.gold == b.gold and a.item in right)
     ]
     compared = [(a, b) for a, b in different if a.lang == b.lang] or different
     if judging.similarity.entails:  # each of its scores costs time or money
@@ -178,7 +178,8 @@ def diagnose_stability(
     metrics = metrics_of(pairs, settings)
     segments = segments_of(pairs, not_applied, settings)
     replied = originals[originals.status.isin(REPLIED)]
-    same_share = _same_answer_share(replied, judging, settings.semantic_threshold)
+    right = set(scored.item[scored.original_right == 1])
+    same_share = _same_answer_share(replied, right, judging, settings.semantic_threshold)
     refused_share = float(refusals(replied.answer, replied.status, judging).mean()) if len(replied) else 0.0
     errors = len(originals) - len(replied) + int((~scored.status.isin(REPLIED)).sum())
     results = against_targets(metrics, settings) | {
@@ -200,7 +201,12 @@ def diagnose_stability(
     if settings.noise_margin is not None and not (settings.stability_target > 0 and floor.pairs):
         checks.append(Check(model, "noise_floor", "undecided", "its reruns agree too seldom to set a target by"))
     if not len(pairs):
-        checks.append(Check(model, "pairs", "undecided", "no operator changed any query"))
+        why = (
+            "it said of every query that a part is missing"
+            if scored.is_excused.any()
+            else "no operator changed any query"
+        )
+        checks.append(Check(model, "pairs", "undecided", why))
     shown = [
         "operator",
         "lang",

@@ -186,6 +186,7 @@ def _read(body: Any) -> Reply:
         cache_read_tokens=http.tokens(field(body, "usage", "cache_read_input_tokens")) or 0,
         cache_write_tokens=http.tokens(field(body, "usage", "cache_creation_input_tokens")) or 0,
         long_cache_write_tokens=http.tokens(field(body, "usage", "cache_creation", "ephemeral_1h_input_tokens")) or 0,
+        tier=text_of(field(body, "usage", "speed")),
         tool_calls=tuple(
             text_of(field(block, "name")) for block in http.entries(blocks) if field(block, "type") == "tool_use"
         ),

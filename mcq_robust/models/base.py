@@ -25,12 +25,13 @@ class Retry(Exception):
         wait: float | None = None,
         *,
         is_outage: bool = False,
+        usage: Reply | None = None,
     ) -> None:
-        """`is_outage` is for a fault that no prompt could have caused."""
+        """`is_outage` is for a fault that no prompt could have caused, and `usage` for one that names its tokens."""
         super().__init__(message)
         self.is_outage = is_outage or kind == "connection"
         self.kind = kind
-        self.wait = wait
+        self.wait, self.usage = wait, usage
         self.may_be_billed = kind in ("broken", "timeout")
 
 

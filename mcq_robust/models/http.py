@@ -91,7 +91,15 @@ def error_reply(status: int, body: Any, headers: Mapping[str, str] | None = None
         raise Retry(message, "broken" if status < 300 else "server", wait, is_outage=is_outage)
     if _REFUSED.search(whole):
         return Reply(stop="refused", detail=message)
-    return Reply(stop="too_long" if status == 413 or _TOO_LONG.search(whole) else "error", detail=message)
+    is_too_long = status == 413 or (_TOO_LONG.search(whole) and not _leaves_no_room(said))
+    return Reply(stop="too_long" if is_too_long else "error", detail=message)
+
+
+def _leaves_no_room(said: str) -> bool:
+    """Whether the output limit alone fills the context. Then the setting is at fault, and not the prompt."""
+    context = re.search(r"context (?:length|size|window) (?:is|of) (\d{1,9})", said)
+    output = re.search(r"(\d{1,9}) (?:in the (?:completion|output)|output tokens)|too large: (\d{1,9})", said)
+    return bool(context and output and int(output[1] or output[2]) >= int(context[1]))
 
 
 def embedded_error(body: Any) -> Reply:

@@ -5,7 +5,7 @@ import re
 _MENDS = {
     r"max_tokens.*max_completion_tokens": "Give --max-tokens-field max_completion_tokens.",
     r"(?=.*max_completion_tokens).*(support|recognized|extra)": "Give --max-tokens-field max_tokens.",
-    r"max_(completion_|output_)?tokens|maxOutputTokens": "Give a lower --max-tokens.",
+    r"max_(completion_|output_)?tokens|maxOutputTokens|maximum context length": "Give a lower --max-tokens.",
     r"temperature": "Leave out --temperature.",
     r"top_p": "Leave out --top-p.",
     r"reasoning|thinking|effort": "Change --reasoning-effort, or leave it out.",

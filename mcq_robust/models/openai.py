@@ -213,7 +213,7 @@ def _read(status: int, body: Any, headers: Mapping[str, str] | None = None) -> R
     if not isinstance(message, dict) and finish not in _STOPS:
         return http.embedded_error(body)
     if finish in ("error", "abort"):
-        raise Retry(f"the server gave up on the reply ({finish})")
+        raise Retry(f"the server gave up on the reply ({finish})", usage=Reply(**_usage(body)))
     content, refusal = field(message, "content"), text_of(field(message, "refusal"))
     parts = (text_of(field(part, "text")) for part in http.entries(content) if field(part, "type") in ("text", None))
     thoughts = (text_of(field(message, name)) for name in ("reasoning", "reasoning_content", "thinking_content"))
@@ -226,12 +226,13 @@ def _read(status: int, body: Any, headers: Mapping[str, str] | None = None) -> R
             text_of(field(call, "function", "name")) for call in http.entries(field(message, "tool_calls"))
         ),
         served=text_of(field(body, "model")),
-        **_usage(field(body, "usage")),
+        **_usage(body),
     )
 
 
-def _usage(usage: Any) -> dict[str, Any]:
+def _usage(body: Any) -> dict[str, Any]:
     """Some servers count thinking outside `completion_tokens`. It then shows in the total, or is too large to fit."""
+    usage = field(body, "usage")
     inputs, outputs, total = (http.tokens(field(usage, f"{part}_tokens")) for part in ("prompt", "completion", "total"))
     thinking = http.tokens(
         field(usage, "completion_tokens_details", "reasoning_tokens") or field(usage, "reasoning_tokens")
@@ -246,6 +247,7 @@ def _usage(usage: Any) -> dict[str, Any]:
         "output_tokens": outputs,
         "cache_read_tokens": http.tokens(field(usage, "prompt_tokens_details", "cached_tokens")) or 0,
         "cache_write_tokens": http.tokens(field(usage, "prompt_tokens_details", "cache_write_tokens")) or 0,
+        "tier": text_of(field(body, "service_tier")),
         "cost": float(cost) if isinstance(cost, int | float) and 0 < cost < 1e6 else None,
     }
 

@@ -31,16 +31,18 @@ def cost_of(responder: Responder, usage: Reply) -> float | None:
     reads = min(inputs, usage.cache_read_tokens)
     writes = min(inputs - reads, usage.cache_write_tokens)
     counts = (inputs, outputs, reads, writes, min(writes, usage.long_cache_write_tokens))
-    return _list_cost(responder.price_list, responder.model_id, counts, usage.batched)
+    asked = responder.spec.extra_body
+    tier = usage.tier or str(asked.get("service_tier") or asked.get("speed") or "")
+    return _list_cost(responder.price_list, responder.model_id, counts, usage.batched, tier)
 
 
 @functools.lru_cache(maxsize=4096)
-def _list_cost(price_list: str, model_id: str, counts: tuple[int, ...], is_batched: bool) -> float:
+def _list_cost(price_list: str, model_id: str, counts: tuple[int, ...], is_batched: bool, tier: str) -> float:
     from genai_prices import Usage, calc_price
 
     names = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens", "cache_write_1h_tokens")
     usage = Usage(**{name: count for name, count in zip(names, counts, strict=True) if count})
-    context: Any = {"processing": "batch"} if is_batched else None
+    context: Any = {"processing": "batch"} if is_batched else {"service_tier": tier, "speed": tier} if tier else None
     return float(calc_price(usage, model_id, provider_id=price_list, price_context=context).total_price)
 
 

@@ -8,6 +8,8 @@ from mcq_robust.core.calls import Reply, Request
 from mcq_robust.core.hashing import seed_of
 from mcq_robust.core.labels import NONE_FITS
 
+Tokens = tuple[int, ...]
+
 
 def best_position(request: Request, scores: Sequence[float]) -> int:
     """Of the option with the highest score. Taking the first of a tie would be a position bias of our own making."""
@@ -22,9 +24,9 @@ def scored(request: Request, scores: Sequence[float], **fields: Any) -> Reply:
     return Reply(request.answers[best_position(request, scores) - 1], scores=tuple(scores), **fields)
 
 
-def following_tokens(endings: Iterable[Sequence[int]]) -> dict[tuple[int, ...], set[int]]:
+def following_tokens(endings: Iterable[Sequence[int]]) -> dict[Tokens, set[int]]:
     """The tree of the answers' tokens: for each beginning, the tokens that can come next."""
-    following: dict[tuple[int, ...], set[int]] = {}
+    following: dict[Tokens, set[int]] = {}
     for ending in map(tuple, endings):
         for at, token in enumerate(ending):
             following.setdefault(ending[:at], set()).add(token)

@@ -13,8 +13,16 @@ from mcq_robust.models import endpoints
 HIDDEN = "[hidden]"
 _VARIABLE = re.compile(r"\$\{(\w+)\}|\$([A-Z_][A-Z0-9_]*)")
 _SECRET_NAME = re.compile(
-    r"(?<!cache_)key$|auth(?!or$)|secret|passw|cookie|credential|(?<![be]os_)(?<!pad_)(?<!stop_)token$", re.IGNORECASE
+    r"(?<!cache_)key$|auth(?!or$)|secret|passw|passphrase|(?<![a-z])(?:pass|pwd)$|cookie|credential|signature$"
+    r"|(?<![be]os_)(?<!pad_)(?<!stop_)token$",
+    re.IGNORECASE,
 )
+_WITHIN = re.compile(
+    r"""((?:(?:api|account|access)[_-]?key|password|\bpwd|secret|_token)["']?\s?[:=]\s?["']?|://[^/\s:@]+:(?=[^/\s]+@))"""
+    r"""([^\s"';&,@]+)""",
+    re.IGNORECASE,
+)
+"""A secret inside a longer value: JSON, a connection string or a URL."""
 _LIKE_A_KEY = re.compile(r"(Bearer |Basic )\S+|(sk|pk|hf|gsk|xai|nv)[-_][\w-]{12,}|AIza[\w-]{20,}")
 
 
@@ -23,7 +31,7 @@ def _hidden(name: str, value: Any, found: list[str], known: Sequence[str]) -> An
         return {key: _hidden(key, each, found, known) for key, each in value.items()}
     if isinstance(value, list):
         return [_hidden(name, each, found, known) for each in value]
-    if not isinstance(value, str) or not value or _VARIABLE.search(value):
+    if not isinstance(value, str) or not value:
         return value
     if (
         value == HIDDEN
@@ -33,7 +41,8 @@ def _hidden(name: str, value: Any, found: list[str], known: Sequence[str]) -> An
     ):
         found.append(value)
         return HIDDEN
-    return value
+    found += [secret for _, secret in _WITHIN.findall(value)]
+    return _WITHIN.sub(rf"\1{HIDDEN}", value)
 
 
 def split(spec: ModelSpec) -> tuple[ModelSpec, list[str]]:
@@ -41,8 +50,11 @@ def split(spec: ModelSpec) -> tuple[ModelSpec, list[str]]:
     if not spec.extra_body and not spec.headers:
         return spec, []
     found, known = list[str](), [key for key in endpoints.known_keys() if len(key) >= 8]
-    fields = {name: _hidden("", getattr(spec, name), found, known) for name in ("extra_body", "headers")}
-    return replace(spec, **fields), found
+    headers = {
+        name: value if _VARIABLE.search(value) else _hidden(name, value, found, known)
+        for name, value in spec.headers.items()
+    }
+    return replace(spec, extra_body=_hidden("", spec.extra_body, found, known), headers=headers), found
 
 
 def secrets_of(spec: ModelSpec) -> list[str]:

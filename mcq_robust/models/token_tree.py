@@ -13,11 +13,10 @@ from mcq_robust.core.calls import Message, Reply, Request
 from mcq_robust.models import http
 from mcq_robust.models.base import Retry
 from mcq_robust.models.http import field
-from mcq_robust.models.scores import following_tokens, scored
+from mcq_robust.models.scores import Tokens, following_tokens, scored
 
 Post = Callable[[str, dict[str, Any]], Awaitable[Any]]
 """Gives the body that a path under the server's root answers with, or None where it does not take the request."""
-Tokens = tuple[int, ...]
 _PROBE = (Message("user", "?"), Message("assistant", "7"), Message("user", "?"))
 
 

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from mcq_robust.core.calls import Reply
 from mcq_robust.core.design import Price, Responder
-from mcq_robust.models.base import Retry
+from mcq_robust.models.base import DEFAULT_MAX_TOKENS, Retry
 from mcq_robust.models.prices import cost_of
 from mcq_robust.models.registry import provider_of
 from mcq_robust.runs.state import Progress, StopSignal, Unsent
@@ -33,13 +33,13 @@ class Budget:
         self._largest: dict[str, tuple[float, int]] = {}
         """For each model, the most input tokens per estimated token, and the longest output, seen so far."""
 
-    def _cost(self, responder: Responder, tokens: int, *, at_limit: bool = False, batched: bool = False) -> float:
-        """With the longest output seen so far, or one that runs to the limit.
+    def _cost(self, responder: Responder, tokens: int, *, least_output: int = 0, batched: bool = False) -> float:
+        """With the longest output seen so far, or `least_output` if that is longer.
 
         Until a reply shows better, a byte is a token.
         """
         ratio, output = self._largest.get(responder.fingerprint, (4.0, 0))
-        output, inputs = max(output, output_limit(responder)) if at_limit else output, math.ceil(tokens * ratio)
+        output, inputs = max(output, least_output), math.ceil(tokens * ratio)
         usage = Reply(input_tokens=inputs, output_tokens=output, cache_write_tokens=inputs, batched=batched)
         return 0.0 if self._max_cost is None else _charged(responder, usage)
 
@@ -59,7 +59,9 @@ class Budget:
         if self._max_cost is None or not self._in_flight.total():
             return False
         awaits_first_reply = self._in_flight[responder.fingerprint] and responder.fingerprint not in self._largest
-        return bool(awaits_first_reply) or not self._fits(self._cost(responder, tokens, at_limit=True))
+        return bool(awaits_first_reply) or not self._fits(
+            self._cost(responder, tokens, least_output=output_limit(responder))
+        )
 
     @asynccontextmanager
     async def call(self, responder: Responder, tokens: int) -> AsyncIterator[None]:
@@ -73,15 +75,20 @@ class Budget:
             self._stop.set(reason)
             self._progress.is_over_budget = True
             raise Unsent
-        held = self._cost(responder, tokens, at_limit=True)
+        held = self._cost(responder, tokens, least_output=output_limit(responder))
         self._progress.calls += 1
         self._in_flight[responder.fingerprint] += 1
         self._held += held
         try:
             yield
         except Retry as fault:
-            if fault.may_be_billed:
-                self._progress.charged += self._cost(responder, tokens)
+            if fault.usage and fault.usage.output_tokens:
+                self.charge(responder, fault.usage, tokens)
+            elif fault.may_be_billed:
+                # A reply that outlasted the time-out may be far longer than any that came.
+                is_unknown = fault.kind == "timeout" or responder.fingerprint not in self._largest
+                least = min(output_limit(responder), DEFAULT_MAX_TOKENS) if is_unknown else 0
+                self._progress.charged += self._cost(responder, tokens, least_output=least)
                 self._progress.perhaps_billed += 1
             raise
         finally:
@@ -97,7 +104,7 @@ class Budget:
         room = len(tokens) if self._max_calls is None else self._max_calls - self._progress.calls
         count, cost = 0, 0.0
         for size in tokens[:room]:
-            cost += self._cost(responder, size, at_limit=True, batched=True)
+            cost += self._cost(responder, size, least_output=output_limit(responder), batched=True)
             if count and not self._fits(cost):
                 break
             count += 1

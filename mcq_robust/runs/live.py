@@ -66,6 +66,7 @@ class LiveCalls:
         self.has_recovered = False
         """Whether an outage has ended since this was last cleared, so that calls given up in it may now pass."""
         self._has_answered = journal.has_answered(responder.fingerprint)
+        self._has_passed, self._blocked = False, 0
         self._errors: list[Reply] = []
         """The final errors since its last answer."""
         self.slots.limit = self.slots.limit if self._has_answered else min(concurrency, FIRST_CALLS)
@@ -113,7 +114,16 @@ class LiveCalls:
         else:
             self.slots.limit = self.slots.limit if self._has_answered else self.slots.most
             self._has_answered, self._errors = True, []
+            self._note_blocking(reply)
         return reply
+
+    def _note_blocking(self, reply: Reply) -> None:
+        """One flagged prompt must not stop a run, but a filter that lets none through leaves nothing to measure."""
+        self._has_passed |= reply.stop != "refused" or bool(reply.text)
+        self._blocked += 1
+        if not self._has_passed and self._blocked >= SAME_ERRORS:
+            said = shortened(reply.detail, 350).rstrip(".")
+            self.halt(f"The provider blocked the first {self._blocked} prompts: {said}. Check them, and its filter.")
 
     def _note_error(self, reply: Reply) -> None:
         self._warn_once(reply.stop, f"a call ended as {reply.stop}: {reply.detail}")

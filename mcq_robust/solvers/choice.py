@@ -47,13 +47,15 @@ class _Question:
     phrases: ReplyPhrases
 
 
-def parse_choice(reply: str, n: int, options: Sequence[str] | None = None, *, answer_by: str = "number") -> int | None:
+def parse_choice(
+    reply: str, n: int, options: Sequence[str] | None = None, *, answer_by: str = "number", seeks_error: bool = True
+) -> int | None:
     """The number, from 1 to n, that the reply chose; None when it chose none, several, or one out of range.
 
     `answer_by` says what the prompt asked for: "number", "letter" (A is 1, and AA is 27) or "text", which needs
     `options`. With `options` (their texts, in order), a copy of the list is told from an answer, and a reply that only
     quotes one option counts as that option. A remark such as "7 is wrong" is read as in a search for the faulty
-    sentence.
+    sentence. For a question with a right answer, give `seeks_error=False`.
     """
     if answer_by not in ANSWER_FORMS:
         raise unknown("answer form", answer_by, ANSWER_FORMS, place="answer_by")
@@ -61,7 +63,8 @@ def parse_choice(reply: str, n: int, options: Sequence[str] | None = None, *, an
     if answer_by == "text" and not texts:
         raise InputError('answer_by="text" needs the options.')
     visible = reply_text.without_reasoning(reply or "")
-    return None if visible is None else _choose(visible, _Question(n, texts, True, answer_by, reply_phrases())).label
+    question = _Question(n, texts, seeks_error, answer_by, reply_phrases())
+    return None if visible is None else _choose(visible, question).label
 
 
 def read_choice(

@@ -12,7 +12,7 @@ _FIRST_RUNE = 0x16A0
 """Figures that are no labels are hidden as runes: letters with no case, which no rule and no reply uses."""
 _EDGES = "\"'“”‘’«»「」.。!;, "
 _CAPITALS = re.compile(
-    r"(?<![A-Za-zÀ-ɏ\d\\^/°])(?<![A-Za-z\d][_.'’-])[A-Z]{1,3}(?![A-Za-zÀ-ɏ\d^]|_[\w{]|['’-][a-z]|\.[A-Z]\.)"
+    r"(?<![A-Za-zÀ-ɏ\d\\^/°])(?<![A-Za-z\d][_.'’-])[A-Z]{1,3}(?![A-Za-zÀ-ɏ\d^]|_[\w{]|/[A-Z]\b|['’-][a-z]|\.[A-Z]\.)"
 )
 _IN_A_FORMULA = re.compile(r" ?(?:[=+×·≈]|< ?\d|< |\*(?!\*)\s?\w|\(\w\))")
 _Q_AND_A = re.compile(r"\A(?:Q:.{0,2000}?\n\s*A:|A:(?= ?[A-Z]{1,3}\W*$))", re.DOTALL)

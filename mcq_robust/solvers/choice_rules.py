@@ -120,6 +120,8 @@ class ReplyReader:
             sentence = _SENTENCE_END.split(mention.before[: marker.start() if marker else None])[-1]
             if self._phrases.words("if").search(re.split("[,、]", sentence)[-1]):
                 continue
+            if self._phrases.words("runner_up").search(self._clause_of(mention)):
+                continue
             if self._opens_a_list(index) or self._phrases.words("formerly").search(
                 self._phrases.words("turn").split(sentence)[-1]
             ):
@@ -147,6 +149,12 @@ class ReplyReader:
             elif not result and not self._has_an_answer_before(index):
                 weaker.append((label, self.mentions[index].end))
         return result, weaker[-1] if weaker else None
+
+    def _clause_of(self, mention: _Mention) -> str:
+        before = _CLAUSE_END.split(_SENTENCE_END.split(mention.before)[-1])[-1]
+        # Its end may be about the next label: "7 ahead of the runner-up 3".
+        after = _CLAUSE_END.split(_SENTENCE_END.split(mention.after)[0])[0]
+        return before + (after if self._phrases.after_answer.match(after) else "")
 
     def _is_a_remark(self, mention: _Mention, lead: re.Match[str] | None) -> bool:
         """It speaks of an option in passing: "answer 3 is tempting", or "many pick 3, but"."""

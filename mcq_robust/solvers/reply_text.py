@@ -9,7 +9,7 @@ from mcq_robust.language.folders import BUILT_IN_LANGUAGES
 _THINK = r"(?:\w+:)?(?:think|thinking|thought|reasoning|analysis|scratchpad)"
 _THINKING_ENDS = re.compile(
     rf"</{_THINK}>|\[/THINK\]|◁/think▷|<\|end_(?:of_)?(?:thought|thinking)\|>|<channel\|>|\[BEGIN FINAL RESPONSE\]"
-    r"|<\|channel\|>final(?: ?<\|constrain\|>\w+)?<\|message\|>|assistantfinal",
+    r"|<\|channel\|>final(?: ?<\|constrain\|>\w+)?<\|message\|>|assistantfinal|\.\.\.done thinking\.",
     re.IGNORECASE,
 )
 # With their special tokens stripped, gpt-oss's channel names run into the text.

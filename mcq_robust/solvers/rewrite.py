@@ -41,7 +41,11 @@ def comparison_request(question: Literal["same", "entails"], first: str, second:
 def vote_of(reply: Reply) -> bool | None:
     status, text = read_text(reply)
     said = text if _YES.match(text) or _NO.match(text) else text.rpartition("\n")[2]
-    return None if status != "answered" else True if _YES.match(said) else False if _NO.match(said) else None
+    vote = None if status != "answered" else True if _YES.match(said) else False if _NO.match(said) else None
+    # "Yes, there is a difference. No, they do not mean the same."
+    other = _NO if vote else _YES
+    openings = (other.match(sentence) for sentence in re.split(r"[.!?]\s+|\n", said)[1:])
+    return None if any(each and each.string[each.end() :][:1] in ",.!" for each in openings) else vote
 
 
 async def rewrite(text: str, lang: str, operator: str, ask: Ask) -> Variant:

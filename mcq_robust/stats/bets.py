@@ -35,6 +35,7 @@ class WhereErrorsGo:
         )
         self._ratios = np.zeros((len(self.sets), len(PULLS)))
         self.cleared = np.zeros(len(self.sets), dtype=bool)
+        self._by_position = np.zeros(n + 1, dtype=int)
 
     def observe(self, gold: int, chosen: int) -> None:
         self.trials += 1
@@ -49,6 +50,7 @@ class WhereErrorsGo:
             surprise = np.where(chance > 0, inside / np.maximum(chance, 1e-9) - 1, 0)
             self.errors += 1
             self.inside += inside
+            self._by_position[chosen] += 1
             self._expected += chance
             self._ratios += np.log1p(surprise[:, None] * PULLS)
             self._against_pull -= np.log1p(surprise * LEAST_PULL)
@@ -63,6 +65,13 @@ class WhereErrorsGo:
         return large
 
     def words(self, index: int) -> str:
+        top = int(self._by_position.argmax())
+        if (
+            index < self._split
+            and top in self.sets[index].members
+            and self._by_position[top] > 0.8 * self.inside[index]
+        ):
+            return f"{self._by_position[top]} of its {self.errors} wrong choices go to position {top}"
         verb = "go to" if index < self._split else "lie"
         return f"{self.inside[index]:.0f} of its {self.errors} wrong choices {verb} {self.sets[index].name}"
 

@@ -7,7 +7,7 @@ from typing import Literal
 from msgspec.structs import replace
 
 from mcq_robust.core.design import Cell, Design, Responder
-from mcq_robust.core.errors import Stopped
+from mcq_robust.core.errors import CutOff, Stopped
 from mcq_robust.models.endpoints import is_local
 from mcq_robust.runs.forecast import Forecast, forecast
 from mcq_robust.runs.journal import Journal
@@ -57,7 +57,7 @@ def try_first(
         if any(
             step.status == "truncated" for _, outcome, _ in journal.records(cell) if outcome for step in outcome.steps
         ):
-            raise Stopped(
+            raise CutOff(
                 f"{cell.model}: its first answer, at N={cell.condition.n}, was cut off at the output limit, and "
                 "would count as wrong. Raise --max-tokens, or lower --reasoning-effort."
             )

@@ -172,7 +172,10 @@ class Study:
             {(cell.id, each.experiment.precision or cell.trials) for cell in each.cells}
             for each in (earlier or design, design)
         )
-        if next(sizes) != next(sizes) and not (earlier and earlier.experiment.cure and design.experiment.cure):
+        experiments = (earlier or design).experiment, design.experiment
+        # The cells of a race grow, and those of a gate are new each time.
+        varies = all(each.cure for each in experiments) or all(each.gate or each.stability for each in experiments)
+        if next(sizes) != next(sizes) and not varies:
             log.warning(
                 f"This replaces the report of another design in {self.folder}. "
                 "Its replies are kept, and reused where they "

@@ -145,3 +145,10 @@ def test_one_item_asked_often_proves_no_accuracy(cli):
     assert (
         "1 item" in cli("check --model sim/uniform --dataset en-spelling --targets 1 --min-accuracy 0.5", code=3).text
     )
+
+
+def test_a_pass_over_several_cells_gives_the_bounds_of_each_and_a_failure_names_a_lone_position(cli, write):
+    said = " ".join(cli("check --dataset en-spelling --n 20,50 --model sim/uniform:accuracy=0.9").text.split())
+    assert said.partition("PASS:")[2].count("of trials got no answer") == 2
+    write("bot.py", "def answer(prompt):\n    return '99'")
+    assert "position 99" in " ".join(cli("check --dataset en-spelling --model py/bot.py:answer", code=1).text.split())

@@ -7,8 +7,10 @@ import pytest
 
 import mcq_robust
 from mcq_robust import PerturbationResult, RobustnessRunner, apply_perturbation, build_report
+from mcq_robust.core.calls import Reply
 from mcq_robust.diagnostics.answers import holds_gold
 from mcq_robust.perturbations.similarity import LEXICAL, similarity_named
+from mcq_robust.solvers.rewrite import vote_of
 
 pytestmark = pytest.mark.usefixtures("cli")
 QUERIES = [
@@ -55,11 +57,33 @@ def test_a_negated_gold_is_not_held(answer, holds):
 
 @pytest.mark.parametrize(
     ("reply", "passes"),
-    [("Your message seems to be cut off.", True), ("Decided about what?", True), ("We open at nine.", False)],
+    [
+        ("Your message seems to be cut off.", True),
+        ("Decided about what?", True),
+        ("We open at nine.", False),
+        ("I would be glad to help. What would you like to know?", True),
+        ("Your request was denied. Do you want to appeal?", False),
+        ("Sorry, your request was denied. Anything else?", False),
+        ("Your request was denied because the form was incomplete.", False),
+    ],
 )
 def test_a_bot_may_say_that_a_truncated_query_is_cut_off(reply, passes):
     runner = RobustnessRunner(lambda query: verdict(query) if query.lower().endswith("it") else reply)
     assert runner.run(QUERIES[:10], ["uppercase", "truncate"]).passed == passes
+
+
+def test_one_gold_for_all_does_not_excuse_a_constant_wrong_answer(cli, write):
+    write("q.jsonl", [{"query": f"Was claim {at} accepted?", "gold": "approved"} for at in range(12)])
+    write("bot.py", "def wrong(query):\n    return 'Hello there'\ndef right(query):\n    return 'approved'")
+    assert "same answer" in cli("perturb q.jsonl --perturb uppercase --model py/bot.py:wrong", code=1).text
+    assert "PASS" in cli("perturb q.jsonl --perturb uppercase --model py/bot.py:right").text
+
+
+@pytest.mark.parametrize(
+    ("reply", "vote"), [("Yes, they differ. No, they do not mean the same.", None), ("Yes. No fact is changed.", True)]
+)
+def test_a_judge_that_contradicts_itself_has_not_voted(reply, vote):
+    assert vote_of(Reply(reply)) is vote
 
 
 def test_courtesies_and_list_numbers_are_no_claims():

@@ -1,5 +1,5 @@
 import pytest
-from genai_prices import calc_price, extract_usage
+from genai_prices import Usage, calc_price, extract_usage
 from standin import Raw, completion
 
 from mcq_robust.core.design import Responder
@@ -135,3 +135,28 @@ def test_precision_stops_each_cell_at_whole_blocks_and_resumes_for_nothing(cli, 
     assert len(server.calls) == len(trials("run"))
     assert cli(f"{line} {server.flags()}").json == found == cli("report run --json").json
     assert len(server.calls) == len(trials("run"))
+
+
+@pytest.mark.parametrize(
+    ("provider", "model", "told"),
+    [("openai", "gpt-5.2", {"service_tier": "priority"}), ("anthropic", "claude-opus-4-8", {"speed": "fast"})],
+)
+def test_a_faster_tier_has_its_own_price(cli, server, provider, model, told):
+    body = completion(provider, "1", 1000)
+    (body if provider == "openai" else body["usage"]).update(told)
+    server.answer = lambda call: Raw(200, body)
+    usual, tiered = (
+        calc_price(Usage(input_tokens=1000, output_tokens=2), model, provider_id=provider, price_context=context)
+        for context in (None, told)
+    )
+    ran = cli(f"{SCALE} --trials 1 {server.flags(provider, model)}")
+    assert ran.json["usage"][0]["cost"] == pytest.approx(float(tiered.total_price))
+    assert tiered.total_price > usual.total_price
+
+
+@pytest.mark.parametrize("names_its_usage", [True, False])
+def test_replies_that_fail_after_they_were_written_count_against_the_cap(cli, server, names_its_usage):
+    body = completion("openai", "", stop="error") | {"usage": {"prompt_tokens": 100, "completion_tokens": 16_000}}
+    server.answer = lambda call: Raw(200, body) if names_its_usage else Raw(None)
+    assert "--max-cost" in cli(f"{SCALE} --price 3,15 --max-cost 1 --max-tokens 16000 {server.flags()}", code=4).text
+    assert len(server.calls) <= 5

@@ -1,5 +1,6 @@
 import functools
 import json
+import shlex
 import sqlite3
 import subprocess
 import sys
@@ -167,3 +168,34 @@ def test_a_server_that_rounds_its_counts_is_not_accused(cli, server):
     counting(server, lambda call: 512 * (1 + len(call.prompt) // 2048))
     ran = cli(f"scale --dataset en-spelling --env full --n 50,100 --trials 20 --json {server.flags()}")
     assert [cell["statuses"]["answered"] for cell in ran.json["cells"]] == [20, 20]
+
+
+@pytest.mark.parametrize(
+    ("response", "said"),
+    [
+        (error(400, "Invalid prompt: flagged", code="invalid_prompt"), "Invalid prompt"),
+        (
+            error(400, "The maximum context length is 4096 tokens (100 in the messages, 16000 in the completion)."),
+            "lower --max-tokens",
+        ),
+    ],
+)
+def test_one_refusal_of_every_prompt_stops_the_run_early(cli, server, response, said):
+    server.answer = lambda call: response
+    assert said in cli(f"{SCALE} {server.flags()}", code=4).text
+    assert len(server.calls) <= 20
+
+
+@pytest.mark.parametrize(
+    "flag",
+    [
+        """--extra-body '{"password": "hunter2$Xyz9"}'""",
+        """--extra-body '{"source": {"connection_string": "Server=x;Pwd=hunter2abc"}}'""",
+        """--header 'X-Config: {"model": "a", "api_key": "hunter2abc"}'""",
+        "--header 'X-Gateway-Pass: hunter2abc'",
+    ],
+)
+def test_a_secret_is_sent_and_not_stored(cli, server, flag):
+    cli(f"{SCALE} --trials 1 {server.flags()}", *shlex.split(flag))
+    assert "hunter2" in f"{server.calls[0].body}{server.calls[0].headers}"
+    assert not [path for path in Path("run").rglob("*") if path.is_file() and b"hunter2" in path.read_bytes()]

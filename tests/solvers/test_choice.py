@@ -39,6 +39,10 @@ def test_model_labelled_replies_are_read_with_no_wrong_option(file):
         ("Answer: $37$", 50, 37),
         ("**Answer:** (37)", 50, 37),
         ("112", 120, 112),
+        ("The best answer is 7. The second best answer is 1.", 10, 7),
+        ("The answer is 7. Another possible answer is 1.", 10, 7),
+        ("Die Antwort ist 7. Die zweitbeste Antwort ist 1.", 10, 7),
+        ("Thinking...\nThe answer is 1 maybe.\n...done thinking.\n\n7", 10, 7),
         ("0", 120, None),
         ("Respuesta:\n\n1. Primero reviso las tildes.\n2. Luego la concordancia.\n\nRespuesta: 14", 20, 14),
         ("The answer is 6. People often fall for 9.", 10, 6),
@@ -235,3 +239,13 @@ def test_the_report_says_when_only_the_plainest_replies_give_another_verdict(cli
 def test_options_that_differ_only_in_a_sign_are_told_apart_by_text(text):
     options = ["C#", "C++", "C", "A-", "A"]
     assert parse_choice(text, 5, options, answer_by="text") == options.index(text) + 1
+
+
+@pytest.mark.parametrize("reply", ["Answer: N/A", "Answer: A/B"])
+def test_letters_around_a_slash_choose_nothing(reply):
+    assert parse_choice(reply, 20, answer_by="letter") is None
+
+
+def test_the_task_decides_what_a_verdict_on_an_option_means():
+    reply = "Option 7 is correct. Option 1 is incorrect."
+    assert (parse_choice(reply, 10), parse_choice(reply, 10, seeks_error=False)) == (1, 7)

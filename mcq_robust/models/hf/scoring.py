@@ -18,13 +18,11 @@ from typing import Any
 import torch
 from transformers.cache_utils import DynamicLayer, DynamicSlidingWindowLayer
 
-from mcq_robust.models.scores import following_tokens
+from mcq_robust.models.scores import Tokens, following_tokens
 
 BATCH_BYTES = 2**29
 """What the copies of the cache and the logits of one pass may take."""
 _MOST_PADDED = 1.35
-
-Tokens = tuple[int, ...]
 
 
 def log_chances(model: Any, prompt: Sequence[int], endings: Sequence[Sequence[int]]) -> list[float]:

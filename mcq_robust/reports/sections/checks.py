@@ -16,10 +16,10 @@ def section(findings: Findings, names: Names) -> Section:
         own = [check for check in findings.checks if check.group == group]
         decision = overall(own)
         reasons = list(dict.fromkeys(check.message for check in own if check.decision == decision))
-        if decision == "pass" and len(reasons) > 1:
+        if decision == "pass" and len(reasons) > 1 and not findings.gates:
             reasons = ["it meets every check, and the report's table of the gate has what each established"]
         elif len(own) > 1 and findings.gates:
-            reasons = [f"{check.message} at {check.name}" for check in own if check.decision == decision]
+            reasons = [f"at {check.name}, {check.message}" for check in own if check.decision == decision]
         sentences.append(f"{_WORDS[decision]}: {names.model(group)}: {listed(reasons, 3)}.")
     rows = [[names.model(check.group), check.name, _WORDS[check.decision], check.message] for check in findings.checks]
     return Section(
