@@ -51,6 +51,7 @@ def notes_on(table: RunTable) -> Iterator[str]:
             f"{counted(written, 'reply', 'replies')} wrote a tool call as plain text, which counts as no call. The "
             "server may lack a tool parser for this model."
         )
+    yield from _never_called(table)
     screens = table.calls[(table.calls.role == "judge") & (table.calls.item != "")].drop_duplicates("call")
     if unread := int((screens.status != "answered").sum()):
         yield (
@@ -61,6 +62,23 @@ def notes_on(table: RunTable) -> Iterator[str]:
         yield f"{counted(failed, 'variant')} went unasked: the generator gave no text, or the judge no plain yes or no."
     for responder in table.design.responders:
         yield from call_notes(responder, table.calls)
+
+
+def _never_called(table: RunTable) -> Iterator[str]:
+    """A server raises no error where the model's chat template leaves the tools out."""
+    for model in table.design.models:
+        native = [
+            index
+            for index, cell in enumerate(table.design.cells)
+            if cell.model == model.label and cell.condition.answer_by == "tool"
+        ]
+        trials = table.trials[table.trials.cell.isin(native)]
+        declined = (trials.rule == NO_CALL) & (trials.status == "refused")
+        if model.endpoint and declined.any() and (declined | (trials.rule == "")).all():
+            yield (
+                f"{model.label} never called a tool, and may never have seen one: some chat templates leave the tools "
+                "out. If its tokens do not grow with N, serve it with another template, or give --answer-by number."
+            )
 
 
 def unlike_published(table: RunTable) -> Iterator[str]:

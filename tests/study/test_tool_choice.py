@@ -68,6 +68,14 @@ def test_odd_replies_are_counted_apart(cli, server, provider):
     assert cell["distribution"]["chosen"] == [0, 3, 0, 0]
 
 
+@pytest.mark.parametrize("calls_once", [False, True])
+def test_a_template_that_drops_the_tools_is_suspected_only_if_none_was_ever_called(cli, server, calls_once):
+    server.script = [calling("openai", "made_up")] * calls_once
+    server.answer = lambda call: "Here is how you could do that yourself."
+    notes = cli(f"{SCALE} --n 2,8 --trials 8 {server.flags()}").json["notes"]
+    assert any("never called a tool" in note for note in notes) != calls_once
+
+
 @pytest.mark.parametrize(("model", "n", "said"), [("openai/gpt-4.1", 129, "at most 128"), ("py/b.py:f", 4, "`tools`")])
 def test_a_model_that_cannot_take_the_tools_is_refused_before_any_call(cli, server, write, model, n, said):
     write("b.py", "def f(prompt):\n    return '1'\n")
