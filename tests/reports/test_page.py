@@ -43,6 +43,7 @@ def test_the_page_works_offline_and_shows_a_hostile_reply_as_text(cli_with_figur
     assert page.evaluate("document.fonts.load('16px \"Report Hangul\"', '정답').then(fonts => fonts.length)") == 1
     page.set_viewport_size({"width": 375, "height": 700})
     assert page.evaluate("document.documentElement.scrollWidth") <= 375
+    assert page.evaluate("[...document.images].every(image => image.getBoundingClientRect().right <= 375)")
 
 
 @pytest.mark.parametrize(

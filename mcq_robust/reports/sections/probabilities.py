@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from functools import partial
 
 from matplotlib.figure import Figure as Canvas
-from matplotlib.ticker import FuncFormatter
+from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from mcq_robust.diagnostics.cells import CellFinding
 from mcq_robust.diagnostics.findings import Findings
@@ -95,6 +95,7 @@ def _draw(lines: Mapping[str, Probabilities], canvas: Canvas) -> None:
     right.axhline(1, linestyle="--", color=drawing.GREY, linewidth=1)
     right.set(yscale="log", xlabel="Label", ylabel="Prior, times an even one")
     right.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+    right.xaxis.set_major_locator(MaxNLocator(integer=True))
     right.minorticks_off()
     if not any(found.prior for found in lines.values()):
         drawing.title(right, "No prior: the server gives only its likeliest tokens", width=60)

@@ -104,7 +104,7 @@ def _mix_ups(found: ToolFinding) -> Iterator[str]:
     for pair in [pair for pair in found.confusions if pair.queries > 1][:1]:
         yield (
             f"Its commonest mix-up is {pair.called} for {pair.wanted}, on {pair.queries} queries, such as "
-            f'"{shortened(one_line(pair.sample), 100)}".'
+            f'"{shortened(one_line(pair.sample).removesuffix("."), 100)}".'
         )
     if found.magnets:
         yield f"Calls meant for other tools go to {listed((tool.text for tool in found.magnets), 3)} far beyond chance."
