@@ -42,7 +42,7 @@ class FillerEffect(Struct, frozen=True):
     holm_p: float
     stands_out: bool
     length_may_explain: bool = False
-    """Whether it differs from the others, but not from any that is as long by the model's own count."""
+    """Whether it differs from the others, but not from any that is as long by the model's own count, or in bytes."""
     draws: int = 1
 
 
@@ -93,6 +93,7 @@ class _Padded:
     cell: Observed
     change: pd.DataFrame
     reported: float | None
+    added_bytes: float | None
 
     @property
     def filler(self) -> str:
@@ -100,23 +101,24 @@ class _Padded:
 
     @property
     def size(self) -> float:
-        return self.reported or self.cell.key.condition.length or 0
+        """Without the model's own count, bytes are nearer to it than characters are: a Hangul syllable has three."""
+        shown = self.cell.key.condition
+        return self.reported or (self.added_bytes if shown.unit == "characters" else None) or shown.length or 0
 
 
 def diagnose_padding(
-    cells: Sequence[Observed], margin: float, lengths: Mapping[CellKey, float] | None = None
+    cells: Sequence[Observed],
+    margin: float,
+    tokens: Mapping[CellKey, float] | None = None,
+    sizes: Mapping[CellKey, float] | None = None,
 ) -> list[PaddingFinding]:
-    """`lengths` has the mean tokens of each cell's prompts, where the model reported them."""
-    by_key, lengths = {cell.key: cell for cell in cells}, lengths or {}
+    """Each cell's prompts have the mean `tokens`, where the model reported them, and `sizes` in bytes."""
+    by_key = {cell.key: cell for cell in cells}
     findings = []
     padded = [cell for cell in cells if cell.key.condition.filler]
     for bare in cells:
         arms = [
-            _Padded(
-                cell,
-                paired(bare, cell),
-                lengths[cell.key] - lengths[bare.key] if lengths.keys() >= {cell.key, bare.key} else None,
-            )
+            _Padded(cell, paired(bare, cell), _added(tokens, bare, cell), _added(sizes, bare, cell))
             for cell in padded
             if cell.key.unpadded == bare.key and not cell.key.condition.like_n
         ]
@@ -128,6 +130,12 @@ def diagnose_padding(
         if arms or controls:
             findings.append(_diagnose(bare, arms, controls, by_key, margin))
     return findings
+
+
+def _added(lengths: Mapping[CellKey, float] | None, bare: Observed, padded: Observed) -> float | None:
+    if lengths and lengths.keys() >= {bare.key, padded.key}:
+        return lengths[padded.key] - lengths[bare.key]
+    return None
 
 
 def _diagnose(

@@ -53,7 +53,8 @@ def findings_of_run(table: RunTable, judging: Judging) -> Findings:
     if experiment.precision and not findings.work_left:
         findings.notes.append(precision_note(findings.cells, experiment.precision))
     findings.stood_by = stood_by(cells)
-    findings.padding = diagnose_padding(cells, experiment.margin, _reported_lengths(table, cells))
+    lengths = (_prompt_lengths(table, cells, unit) for unit in ("tokens", "bytes"))
+    findings.padding = diagnose_padding(cells, experiment.margin, *lengths)
     findings.perturbations = contrasts.perturbation_effects(cells)
     findings.datasets = list(design.provenance)
     is_a_benchmark = not (experiment.gate or experiment.stability or experiment.gap or experiment.cure)
@@ -170,9 +171,9 @@ def _add_stability(
             )
 
 
-def _reported_lengths(table: RunTable, cells: list[Observed]) -> dict[CellKey, float]:
-    """The mean count of a prompt's tokens that each cell's model reported."""
-    means = table.calls[table.calls.cell != NO_CELL].groupby("cell").tokens.mean().dropna()
+def _prompt_lengths(table: RunTable, cells: list[Observed], unit: str) -> dict[CellKey, float]:
+    """Each cell's mean. Tokens are as its model reported them."""
+    means = table.calls[table.calls.cell != NO_CELL].groupby("cell")[unit].mean().dropna()
     return {cells[index].key: float(means[index]) for index in means.index}
 
 

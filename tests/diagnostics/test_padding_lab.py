@@ -45,6 +45,14 @@ def test_a_filler_that_is_longer_in_the_models_tokens_does_not_stand_out(cli, se
     assert not any(each["stands_out"] for each in found["fillers"])
 
 
+@pytest.mark.parametrize(("model", "odd"), [("sim/length", []), ("sim/filler:filler=code", ["code"])])
+def test_without_token_counts_a_filler_is_set_against_those_of_as_many_bytes(cli, model, odd):
+    line = f"{PAD} --trials 120 --filler ko-prose,en-prose,code --pad-chars 500 --json --model {model}"
+    (found,) = cli(line).json["padding"]
+    assert [each["filler"] for each in found["fillers"] if each["stands_out"]] == odd
+    assert found["fillers"][0]["length_may_explain"] == (model == "sim/length")
+
+
 def test_a_filler_sees_the_shown_item_and_stands_between_the_options(cli, write, server):
     write(
         "fillers/echo.py",

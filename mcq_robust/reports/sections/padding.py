@@ -181,20 +181,20 @@ def _break(finding: PaddingFinding) -> str:
 
 def _odd_fillers(finding: PaddingFinding) -> Iterator[str]:
     is_counted = any(arm.reported_length for arm in finding.arms)
+    unit = "the model's own tokens" if is_counted else "bytes"
     for each in finding.fillers:
         if each.length_may_explain:
             yield (
-                f"{each.filler} differs from the other fillers, but so does its length in the model's own tokens, "
-                "which may explain that."
+                f"{each.filler} differs from the other fillers, but so does its length in {unit}, which may explain "
+                "that."
             )
-        elif each.stands_out:
-            yield f"{each.filler} stands out from the other fillers, at {in_points(each.accuracy_change)}."
-            if each.draws == 1:
-                yield "That is one text: --filler-draws tests its type."
-            if not is_counted:
-                yield (
-                    "The model reports no token counts, so it may be longer than the others in the model's own tokens."
-                )
+    odd = [each for each in finding.fillers if each.stands_out]
+    for each in odd:
+        yield f"{each.filler} stands out from the other fillers, at {in_points(each.accuracy_change)}."
+    if any(each.draws == 1 for each in odd):
+        yield "One text was tried: --filler-draws tests a type of filler."
+    if odd and not is_counted:
+        yield "The model reports no token counts, so a filler may be longer than the others in the model's own tokens."
 
 
 def _split(finding: PaddingFinding) -> Iterator[str]:
