@@ -128,7 +128,8 @@ def _rows(path: Path, columns: Columns, encoding: str | None, limited: bool) -> 
         text.seek(0)
         suffix = Path(path.name.lower().removesuffix(".gz")).suffix
         looks_like_json = re.match(r'\{\s*("|$)|\[\s*([{"]|$)', first)
-        if first and (looks_like_json or (suffix in (".json", ".jsonl", ".ndjson") and first[0] in '[{"')):
+        is_meant_as_json = suffix in (".json", ".jsonl", ".ndjson") and first.startswith((*'[{"#', "//", "/*", "```"))
+        if looks_like_json or is_meant_as_json:
             yield from _record_rows(path, json_records(path, text, columns), columns)
         elif first:
             lines = decoding.lines_of(path, text)

@@ -126,3 +126,11 @@ def test_a_spreadsheets_columns_and_several_servers_lose_nothing(write):
     assert read_tools(write("t.json", json.dumps(servers))) == expected
     with pytest.raises(InputError, match="If one of blurb holds it"):
         read_tools(write("t.json", '[{"name": "weather", "blurb": "Tells the weather."}]'))
+
+
+@pytest.mark.parametrize("opening", ["// exported", "/* exported */", "# exported", "```json"])
+def test_json_under_a_comment_or_a_fence_is_not_taken_for_csv(cli, write, opening):
+    write("tools.json", opening + "\n" + json.dumps({"tools": [{"name": "a"}, {"name": "b"}]}, indent=1))
+    write("queries.csv", "query,tool\nFirst?,a\nSecond?,b\n")
+    said = " ".join(cli("scale --tools tools.json --dataset queries.csv --n 2", code=2).text.split())
+    assert "tools.json, line 1" in said and "not valid JSON" in said
