@@ -69,8 +69,11 @@ def _by_label(key: str, options: OptionList) -> int | None:
         return list(options.labels).index(key)
     named = re.fullmatch(r"(?i)(?:option|choice|answer)[ _]?([a-z])|(\(?[a-z][.)]) (.+)", key)
     letter = letter_number((named[1] or named[2]) if named else key, most_letters=1 + (len(options.texts) > 26))
-    fits = not named or not named[3] or not letter or options.texts[letter - 1 : letter] == [named[3]]
-    return letter - 1 if letter and fits else None
+    if letter is None:
+        return None
+    own = list(map(letter_number, options.labels))  # which may stand in any order
+    index = own.index(letter) if letter in own else letter - 1
+    return index if not named or not named[3] or options.texts[index : index + 1] == [named[3]] else None
 
 
 def _read(records: Records, path: str, source: OptionSource, base: int | str | None) -> Keys:

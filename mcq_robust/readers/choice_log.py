@@ -10,6 +10,7 @@ from typing import NamedTuple
 from mcq_robust.core.condition import Condition
 from mcq_robust.core.errors import InputError
 from mcq_robust.core.experiment import MOST_OPTIONS
+from mcq_robust.core.labels import letters_of
 from mcq_robust.core.text import normalized, shortened
 from mcq_robust.core.types import STATUSES
 from mcq_robust.readers.columns import Columns
@@ -139,10 +140,10 @@ def _condition(row: Row) -> tuple[str, ...]:
 
 def _trial(row: Row, n: int, base: int) -> tuple[LoggedTrial, bool]:
     """With no item; and whether its choice lay outside the options."""
-    gold, answer = _position(row.required("gold"), base), row.text("chosen")
+    gold, answer = _position(row.required("gold"), base, n), row.text("chosen")
     if gold is None or not 1 <= gold <= n:
         raise InputError(f"{row.place}: gold is {shortened(row.text('gold'), 30)!r}, which is none of its {n} options.")
-    chosen = _position(answer, base)
+    chosen = _position(answer, base, n)
     is_valid = chosen is not None and 1 <= chosen <= n
     status = row.text("status").lower()
     if status not in STATUSES or status == "answered":
@@ -156,7 +157,7 @@ def _check_gold(rows: Sequence[tuple[Row, int]]) -> None:
     """A flag that is taken for the gold would read without an error."""
     first = rows[0][0]
     golds = {row.text("gold").lower() for row, _ in rows}
-    beyond = any((_position(row.text("chosen"), 0) or 0) > 2 for row, n in rows if n > 2)
+    beyond = any((_position(row.text("chosen"), 0, n) or 0) > 2 for row, n in rows if n > 2)
     if beyond and (golds == {"0", "1"} or golds == {"0.0", "1.0"}):
         raise InputError(
             f"{first.file}: the column read as `gold` holds only 0 and 1, so it may say whether a trial was right. "
@@ -200,6 +201,6 @@ def _base(rows: list[tuple[Row, int]]) -> int:
     return 1
 
 
-def _position(text: str, base: int) -> int | None:
-    number = whole_number(text)
-    return letter_number(text) if number is None else number + 1 - base
+def _position(text: str, base: int, n: int) -> int | None:
+    number, most_letters = whole_number(text), 1 if text.lower() in _BLANKS else len(letters_of(n))
+    return letter_number(text, most_letters=most_letters) if number is None else number + 1 - base

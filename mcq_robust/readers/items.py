@@ -16,7 +16,7 @@ from mcq_robust.core.experiment import Source
 from mcq_robust.core.text import counted, normalized, one_line
 from mcq_robust.core.types import Item, Passage, ShapeName, Tool
 from mcq_robust.readers import table
-from mcq_robust.readers.columns import Columns
+from mcq_robust.readers.columns import Columns, simplified
 from mcq_robust.readers.layout import TEXT_FIELD, Layout, check_nothing_is_lost, find_layout, task_columns
 from mcq_robust.readers.records import Records, listed_in, parsed
 from mcq_robust.readers.table import Row, read_rows
@@ -25,6 +25,8 @@ MOST_VALUES = 1000
 """Of a column by which results are broken down."""
 _OF_EVERY_ITEM = ("dataset", "lang", "language", "level", "kind", "subject")
 _ASKS = ("cause", "effect")
+_TITLES = ("title", "heading", "speaker", "role", "name", "from")
+_BODIES = ("text", "sentences", "content", "body", "passage", "paragraph", "paragraphtext", "utterance", "value")
 
 
 class About(NamedTuple):
@@ -267,9 +269,22 @@ def _passages(row: Row) -> tuple[Passage, ...]:
         entries: Iterable[Any] = (
             zip(found["title"], found["sentences"], strict=True) if isinstance(found, dict) else found
         )
-        return tuple(
-            Passage(normalized(title), tuple(map(normalized, [text] if isinstance(text, str) else text)))
-            for title, text in (("", entry) if isinstance(entry, str) else entry for entry in entries)
-        )
+        return tuple(map(_passage, entries))
     except (KeyError, TypeError, ValueError):
-        raise InputError(f"{row.place}: a passage must be text, or a list of [title, sentences].") from None
+        raise InputError(
+            f"{row.place}: a passage must be text, or a list of texts, of [title, sentences], or of objects with a "
+            "`text` and at most a `title` or a `speaker`."
+        ) from None
+
+
+def _passage(entry: Any) -> Passage:
+    """Raises TypeError or ValueError unless all of the entry's prose has a place."""
+    if isinstance(entry, dict):
+        parts = {simplified(str(key)): value for key, value in entry.items() if value}
+        title = next((parts.pop(key) for key in _TITLES if key in parts), "")
+        (text,) = (value for key, value in parts.items() if key in _BODIES or re.search(r"\w\W+\w+ |。", str(value)))
+    else:
+        title, text = ("", entry) if isinstance(entry, str) else entry
+    if isinstance(text, dict):
+        raise TypeError
+    return Passage(normalized(title), tuple(map(normalized, [text] if isinstance(text, str) else text)))

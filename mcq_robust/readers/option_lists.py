@@ -274,7 +274,7 @@ def _entries(row: Row, path: str, value: Any) -> list[str]:
 
 
 def _without_prefixes(lists: list[OptionList]) -> list[OptionList]:
-    """Takes off "(A)" and the like, where most questions' options carry them in order."""
+    """Takes off "(A)" and the like, where most questions' options carry them."""
     stripped = list(map(_stripped, lists))
     is_usual = sum(each is not None for each in stripped) > len(lists) / 2
     return [each or _mislabelled(old) for each, old in zip(stripped, lists, strict=True)] if is_usual else lists
@@ -282,18 +282,24 @@ def _without_prefixes(lists: list[OptionList]) -> list[OptionList]:
 
 def _mislabelled(options: OptionList) -> OptionList:
     """Labels with a slip in them, such as A, B, C, C, come off too."""
-    has_labels = all(_PREFIX.match(text) for text in options.texts)
-    return options._replace(texts=[_PREFIX.sub("", text, count=1) for text in options.texts]) if has_labels else options
+    labels = _labels(options.texts)
+    if len(labels) < len(options.texts):
+        return options
+    texts = [_PREFIX.sub("", text, count=1) for text in options.texts]
+    return options._replace(texts=texts, labels=labels if len(set(labels)) == len(labels) else options.labels)
+
+
+def _labels(texts: Sequence[str]) -> list[str]:
+    return [next(filter(None, match.groups())) for match in map(_PREFIX.match, texts) if match]
 
 
 def _stripped(options: OptionList) -> OptionList | None:
-    matches = [_PREFIX.match(text) for text in options.texts if text]
-    labels = [next(filter(None, match.groups())) for match in matches if match]
+    labels = _labels(filled := list(filter(None, options.texts)))
     is_roman = tuple(map(str.lower, labels)) == _ROMAN[: len(labels)]
-    is_in_order = is_roman or list(map(_place, labels)) == list(range(1, len(labels) + 1))
+    is_a_series = is_roman or set(map(_place, labels)) == set(range(1, len(labels) + 1))
     texts = [_PREFIX.sub("", text, count=1) for text in options.texts]
     # In "1. Mai", "2. Mai", the number is all that tells them apart.
-    if len(labels) < max(2, len(matches)) or not is_in_order or len(set(texts)) == 1:
+    if len(labels) < max(2, len(filled)) or not is_a_series or len(set(texts)) == 1:
         return None
     return options._replace(texts=texts, labels=options.labels or labels)
 

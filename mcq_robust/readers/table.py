@@ -65,7 +65,9 @@ def read_rows(path: Path, columns: Columns, encoding: str | None = None, *, limi
 
 
 def frame_rows(frame: Any, name: str, columns: Columns) -> Iterator[Row]:
-    """Of a DataFrame, as they would be read from a file."""
+    """Of a DataFrame, as they would be read from a file. A named index is a column."""
+    if named := [level for level in frame.index.names if level is not None and level not in frame.columns]:
+        frame = frame.reset_index(named)
     header = tuple(map(str, frame.columns))
     if all(map(str.isdecimal, header)) and len(frame):  # read with header=None
         header = tuple(

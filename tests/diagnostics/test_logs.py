@@ -37,3 +37,9 @@ def test_a_runs_own_table_gives_its_own_figures(cli):
     again = cli("diagnose run/trials.csv --json").json["cells"]
     for name in ("accuracy", "pull", "delta_pfi10"):
         assert [cell[name] for cell in again] == [pytest.approx(cell[name]) for cell in run]
+
+
+def test_letters_go_on_past_z():
+    log = pd.DataFrame({"n": 40, "gold": ["AA", "AN", "B", "Z"], "chosen": ["AA", "AB", "NA", "Z"]})
+    trials = mcq_robust.diagnose(log).trials
+    assert (list(trials.gold), list(trials.chosen.fillna(0))) == ([27, 40, 2, 26], [27, 28, 0, 26])

@@ -58,6 +58,17 @@ LAYOUTS = {
         "answerKey": "ABCD"[k],
     },
     "prefixed": lambda q, o, k: {"question": q, "options": lettered(o, "({}){}"), "label": "ABCD"[k]},
+    "labels-out-of-order": lambda q, o, k: {"question": q, "options": lettered(o, "{}) {}")[::-1], "answer": "abcd"[k]},
+    "one-row-out-of-order": lambda q, o, k: {
+        "question": q,
+        "options": lettered(o, "{}. {}")[:: -1 if "Ben" in q else 1],
+        "answer": f"{'ABCD'[k]}. {o[k]}",
+    },
+    "a-label-skipped": lambda q, o, k: {
+        "question": q,
+        "options": [f"{a}. {b}" for a, b in zip("ABDE" if "Cy" in q else "ABCD", o, strict=True)],
+        "answer": ("ABDE" if "Cy" in q else "ABCD")[k],
+    },
     "scores": lambda q, o, k: {"input": q, "target_scores": {text: int(text == o[k]) for text in o}},
     "marked": lambda q, o, k: {
         "question": q,
@@ -160,6 +171,36 @@ def test_questions_under_one_passage_each_show_it(write, is_parallel):
     for path in (write("a.jsonl", records), write("a.json", json.dumps(records))):
         assert content(dataset := load(path)) == EXPECTED
         assert Counter(item.passages[0].sentences[0] for item in dataset.items) == {"Story 0.": 4, "Story 4.": 4}
+
+
+def with_context(context):
+    return [row | {"context": context} for row in rows(LAYOUTS["index"])]
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [
+        {"title": "Ana", "text": "I keep a cat."},
+        {"text": "I keep a cat.", "speaker": "Ana"},
+        {"role": "Ana", "content": "I keep a cat."},
+        {"title": "Ana", "sentences": ["I keep a cat."]},
+        {"idx": 0, "title": "Ana", "paragraph_text": "I keep a cat.", "is_supporting": True},
+    ],
+)
+def test_a_passage_of_objects_shows_their_values(write, entry):
+    (passage,) = load(write("a.jsonl", with_context([entry]))).items[0].passages
+    assert (passage.title, passage.sentences) == ("Ana", ("I keep a cat.",))
+
+
+@pytest.mark.parametrize("entry", [{"a": "x", "b": "y"}, {"text": "Hello.", "reply": "I keep a cat."}])
+def test_a_passage_of_objects_that_would_lose_text_is_refused(write, entry):
+    with pytest.raises(InputError, match="line 1: a passage must be"):
+        load(write("a.jsonl", with_context([entry])))
+
+
+def test_a_named_index_is_a_column():
+    frame = pd.DataFrame(with_context("Ana keeps a cat."))
+    assert dataset_show(frame.set_index("context")).summary["sample"] == dataset_show(frame).summary["sample"]
 
 
 def test_with_no_header_a_first_column_is_never_taken_for_the_question(write):
