@@ -11,7 +11,7 @@ import pandas as pd
 from mcq_robust.core.types import REPLIED
 from mcq_robust.language import replies
 from mcq_robust.language.folders import BUILT_IN_LANGUAGES
-from mcq_robust.language.lexicon import negations
+from mcq_robust.language.lexicon import is_negated
 from mcq_robust.perturbations.registry import MAY_REMOVE_THE_REQUEST
 from mcq_robust.perturbations.similarity import LEXICAL, Similarity
 
@@ -23,17 +23,16 @@ class Judging:
 
 
 def holds_gold(answer: str, gold: str) -> bool:
-    """Whether the gold stands in the reply as whole words, and not straight after a negation.
+    """Whether the gold stands in the reply as whole words, with no negation next to it.
 
-    A single capital is not the article.
+    A single capital is not the article, and a number is not its negative.
     """
     answer, gold = (" ".join(unicodedata.normalize("NFKC", text).split()) for text in (answer, gold.rstrip(". ")))
-    pattern = rf"(?<![A-Za-zÀ-ɏ\d])(?<!\d[.,]){re.escape(gold)}(?![A-Za-zÀ-ɏ\d]|[.,]\d)"
+    unsigned = r"(?<!(?<!\w)[-−])" if re.match(r"[$€£₩]?\d", gold) else ""
+    pattern = rf"(?<![A-Za-zÀ-ɏ\d])(?<!\d[.,]){unsigned}{re.escape(gold)}(?![A-Za-zÀ-ɏ\d]|[.,]\d)"
     found = re.finditer(pattern, answer, re.IGNORECASE if len(gold) > 1 else re.NOFLAG)
-    leads = (
-        re.search(r"[\w'’]+ (?:be |been |yet )?$", answer[max(0, each.start() - 30) : each.start()]) for each in found
-    )
-    return any(not lead or not negations(lead[0]) for lead in leads)
+    spans = (each.span() for each in found)
+    return any(not is_negated(answer[max(0, start - 30) : start], answer[end : end + 30]) for start, end in spans)
 
 
 def grade(answers: Sequence[str], golds: Sequence[str], similarity: Similarity, threshold: float) -> list[bool]:

@@ -41,6 +41,16 @@ _NEGATION = re.compile(
     r"|안[되돼됩됐된]|(?<=지 )(?:말|마)|불가",
     re.IGNORECASE,
 )
+_DENIES_THE_NEXT = re.compile(
+    r"(?:\b(?:non|un|anti|no|não|nicht)[-‐‑]|\b(?:non|não|nicht|kein\w{0,2}|pas) "
+    r"|\b[미불비무부안못]|[不未非无無没沒])$",
+    re.IGNORECASE,
+)
+# Korean and Japanese deny at the end: 승인되지 않았습니다, 승인할 수 없습니다, 承認されません.
+_DENIES_THE_LAST = re.compile(
+    r"(?:[가-힣]{0,3} (?:수 )?|[가-힣]{0,2}지)?(?:않|없|아[니닙닌]|못|안 ?[되돼됩됐된]|불가)"
+    r"|[ぁ-ん]{0,6}(?:ません|ない|なかった)"
+)
 _NUMBER_WORDS = frozenset(CARDINALS | ENGLISH_ORDINALS | SPANISH_ORDINALS) | frozenset(
     (
         "zero half twice double triple dozen thousand million billion cero mitad medio doble docena ciento "
@@ -56,6 +66,12 @@ _KOREAN_NUMBER = re.compile(
 
 def negations(text: str) -> int:
     return len(_NEGATION.findall(text))
+
+
+def is_negated(before: str, after: str) -> bool:
+    """Whether the words between these two texts are denied by what stands next to them."""
+    lead = re.search(r"[\w'’]+ (?:be |been |yet )?$", before)
+    return bool((lead and negations(lead[0])) or _DENIES_THE_NEXT.search(before) or _DENIES_THE_LAST.match(after))
 
 
 def is_number_word(word: str) -> bool:

@@ -56,6 +56,26 @@ def test_a_negated_gold_is_not_held(answer, holds):
 
 
 @pytest.mark.parametrize(
+    ("gold", "right", "reversed_"),
+    [
+        ("refundable", "It is fully-refundable.", "It is non-refundable."),
+        ("승인", "최종승인되었습니다. 문제가 없습니다.", "미승인 상태입니다."),
+        ("승인", "승인이 문제없이 끝났습니다.", "승인되지 않았습니다."),
+        ("환불", "환불할 수 있습니다.", "환불할 수 없습니다."),
+        ("가능", "네, 가능합니다.", "불가능합니다."),
+        ("30일", "30일 안에 됩니다.", "30일이 아닙니다."),
+        ("合格", "你已经合格了。", "你不合格。"),
+        ("承認", "承認されました。", "承認されませんでした。"),
+        ("genehmigt", "Es ist genehmigt.", "Es ist nicht genehmigt."),
+        ("10", "- 10 euros, in 5-10 days", "The balance is -10."),
+    ],
+)
+def test_a_gold_inside_its_own_opposite_is_not_held(gold, right, reversed_):
+    assert holds_gold(right, gold)
+    assert not holds_gold(reversed_, gold)
+
+
+@pytest.mark.parametrize(
     ("reply", "passes"),
     [
         ("Your message seems to be cut off.", True),
