@@ -133,7 +133,9 @@ asking = together(
         help="What names an option.  [default: number; for tools, a call]",
     ),
     system,
-    listed("--shots", type=int, metavar="K,...", help="Worked examples, as earlier turns.  [default: 0]"),
+    listed(
+        "--shots", type=int, metavar="K,...", help="Worked examples, as earlier turns. Not for `cure`.  [default: 0]"
+    ),
     click.option("--shots-from", metavar="FILE", help="Their source.  [default: items held out of the targets]"),
 )
 tools = together(

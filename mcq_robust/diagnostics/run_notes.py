@@ -10,7 +10,7 @@ from mcq_robust.diagnostics.equivalence import Grader
 from mcq_robust.diagnostics.usage import call_notes
 from mcq_robust.runs.builds import is_a_gate
 from mcq_robust.runs.table import RunTable
-from mcq_robust.solvers.reading import NO_CALL
+from mcq_robust.solvers.reading import NO_CALL, SEVERAL_CALLS
 from mcq_robust.stats.precision import half_width
 
 FEW_TARGETS = 30
@@ -51,6 +51,8 @@ def notes_on(table: RunTable) -> Iterator[str]:
             f"{counted(written, 'reply', 'replies')} wrote a tool call as plain text, which counts as no call. The "
             "server may lack a tool parser for this model."
         )
+    if several := int((table.trials.rule == SEVERAL_CALLS).sum()):
+        yield f"{counted(several, 'reply', 'replies')} made several tool calls. Only the first is scored."
     yield from _never_called(table)
     screens = table.calls[(table.calls.role == "judge") & (table.calls.item != "")].drop_duplicates("call")
     if unread := int((screens.status != "answered").sum()):

@@ -87,6 +87,8 @@ def _scored(request: Request, result: Any) -> Reply:
         if len(scores) == len(request.answers) and not all(map(math.isnan, scores)):
             return scored(request, scores)
     wanted = f"{len(request.answers)} log-probabilities, in the options' order"
+    if request.may_decline:
+        wanted += ", with the last for none of them"
     return Reply(stop="error", detail=f"Under --answer-format score, the function must return {wanted}.")
 
 

@@ -225,6 +225,10 @@ class _Planner:
         ]
         if grid.prompt and len(set(forms)) > 1 and "{reply}" not in ways[0][1][languages[0]].template:
             raise InputError(f"{grid.prompt} must hold {{reply}}, so that each --answer-by can say how to answer.")
+        if "shuffled" in grid.labels and all(way.answer_by in UNLABELLED for way, _ in ways):
+            raise InputError(
+                f"Answers by {ways[0][0].answer_by} have no labels to shuffle. Give --answer-by number or letter."
+            )
         halves = ("race", "held out") if self.experiment.cure else ("",)
         for half, env, n, labels, (way, prompts) in itertools.product(
             halves, self._environments(grid, dataset), sorted(set(grid.n)) or [0], grid.labels, ways

@@ -179,6 +179,7 @@ class Runner:
             if stored := self._journal.reply(call):
                 return stored
         self._in_flight[call] = asyncio.Event()
+        self._progress.sent.add(call)
         try:
             return await (batcher or self._live[responder.fingerprint]).call(call, request)
         finally:
@@ -262,7 +263,11 @@ class Runner:
             record = await self._solver.solve(cell, task, variant)
             self._journal.save_record(cell, record)
             self._progress.done += 1
-            self._progress.made += 1
+            calls = [step.call for step in record.outcome.steps] if record.outcome else []
+            if calls and self._progress.sent.isdisjoint(calls):
+                self._progress.reused += 1
+            else:
+                self._progress.made += 1
         except GaveUp:
             self._journal.save_record(cell, record := Record(task.trial, Outcome("failed")))
         finally:

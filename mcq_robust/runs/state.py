@@ -18,9 +18,11 @@ class Progress:
     total: int = 0
     done: int = 0
     reused: int = 0
-    """Trials that an earlier command had finished."""
+    """Trials all of whose replies an earlier command had stored."""
     made: int = 0
-    """Trials that this one has."""
+    """The other trials that this one has finished."""
+    sent: set[str] = field(default_factory=set)
+    """The keys of this command's calls."""
     calls: int = 0
     retries: int = 0
     perhaps_billed: int = 0

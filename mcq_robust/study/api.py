@@ -14,7 +14,7 @@ from mcq_robust.reports.writing import copy_for_ci, mark_unfinished
 from mcq_robust.runs.forecast import Forecast
 from mcq_robust.runs.state import Progress
 from mcq_robust.study import reporting, running
-from mcq_robust.study.options import CONTROLS, Options, check_names, needs_queries, study_of, study_of_file
+from mcq_robust.study.options import CONTROLS, Options, check_names, names_tools, needs_queries, study_of, study_of_file
 from mcq_robust.study.paying import Approve
 from mcq_robust.study.query_writing import QueryWriter
 from mcq_robust.study.result import Result
@@ -54,7 +54,7 @@ def scale(
     """
     options |= {"n": n, "model": model if isinstance(model, str | Mapping) or callable(model) else list(model)}
     options |= {"dataset": dataset, "pool": pool, "lang": lang, "env": env, "trials": trials, "solver": solver}
-    if (options.get("tools") or options.get("mcp")) and isinstance(dataset, str) and dataset == "ko-spelling":
+    if names_tools(options) and isinstance(dataset, str) and dataset == "ko-spelling":
         options["dataset"] = None
     options |= {"seed": seed, "base_url": base_url, "concurrency": concurrency, "out": out}
     return _measure("scale", options | {"max_calls": max_calls, "max_cost": max_cost, "yes": yes})

@@ -179,5 +179,9 @@ def one_source(options: Options) -> tuple[Source, Datasets]:
     return picked({**options, **named[0]}, Source), datasets
 
 
+def names_tools(options: Options) -> bool:
+    return options.get("tools") is not None or options.get("mcp") is not None
+
+
 def needs_queries(options: Options) -> bool:
-    return bool(options.get("tools") or options.get("mcp")) and not named_datasets(options.get("dataset"), {})
+    return names_tools(options) and not named_datasets(options.get("dataset"), {})

@@ -91,11 +91,10 @@ def _gap(grid: Grid, load: Load, _: Mapping[str, Any]) -> list[Grid]:
 def _cure(grid: Grid, load: Load, own: Mapping[str, Any]) -> list[Grid]:
     is_native = SHAPES[load(grid).shape].is_callable and grid.answer_by[:1] in ((), ("tool",))
     usual: tuple[AnswerBy, ...] = ("tool", "number") if is_native else ANSWER_FORMS
-    forms = tuple(dict.fromkeys([*grid.answer_by, *usual])) if len(grid.answer_by) < 2 else grid.answer_by
     solvers = grid.solver if "solver" in own else [name for name in CURES if name != "cot" or not is_native]
     if any(grid.shots):
         raise InputError("`cure` takes no --shots, since `choose` has none to show.")
-    return [replace(grid, solver=tuple(dict.fromkeys(["direct", *solvers])), answer_by=forms)]
+    return [replace(grid, solver=tuple(dict.fromkeys(["direct", *solvers])), answer_by=grid.answer_by or usual)]
 
 
 PRESETS = {

@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 import pandas as pd
 
+from mcq_robust.core.errors import InputError
 from mcq_robust.core.text import printable
 from mcq_robust.diagnostics.findings import Findings
 from mcq_robust.diagnostics.gate import overall
@@ -23,6 +24,12 @@ class Result:
         self._findings = Findings("", "", notes=list(findings.notes)) if isinstance(findings, Outline) else findings
         self.path = path
         """The folder that holds the report, if one was written."""
+
+    def __fspath__(self) -> str:
+        """A result stands for its folder, as in `compare(before, after)`."""
+        if self.path is None:
+            raise InputError("This result has no folder. Give `out` to the function that made it.")
+        return str(self.path)
 
     @functools.cached_property
     def summary(self) -> Any:

@@ -10,7 +10,7 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from standin import Raw, by_hash
+from standin import Raw, by_hash, options_of
 
 from mcq_robust.runs.journal import Journal
 from mcq_robust.runs.schema import FORMAT
@@ -162,3 +162,10 @@ def test_every_command_obeys_a_budget_and_resumes(cli, server, command):
         resumed["reused"] = 0
     assert resumed == whole.json
     assert len(server.calls) == needed
+
+
+def test_trials_of_a_new_cell_that_need_no_call_are_said_to_come_from_the_journal(cli, server):
+    server.answer = lambda call: min(options_of(call.prompt), key=lambda option: option[1])[0]
+    line = f"scale --dataset en-spelling --env full --n 6 --trials 10 --out run {server.flags()} --solver"
+    assert "came from the journal" not in cli(f"{line} vote:3").text
+    assert "Made 0 calls, for $0.00. 10 trials came from the journal" in cli(f"{line} final:3").text

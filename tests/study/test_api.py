@@ -132,3 +132,11 @@ def test_one_function_never_gets_anothers_replies(cli, out):
     results = [mcq_robust.scale(n=4, model=each, dataset="en-spelling", trials=4, out=out) for each in functions]
     assert [set(result.trials.chosen) for result in results] == [{1}, {4}]
     assert (results[0].path == results[1].path) == bool(out)
+
+
+def test_a_result_stands_for_its_folder():
+    settings = {"dataset": "en-spelling", "env": "full", "trials": 20, "model": "sim/uniform"}
+    before, after = (mcq_robust.scale(4, out=out, **settings) for out in ("before", "after"))
+    assert mcq_robust.compare(before, after).summary == mcq_robust.compare("before", "after").summary
+    with pytest.raises(mcq_robust.InputError, match="no folder"):
+        mcq_robust.report(mcq_robust.compare(before, after))

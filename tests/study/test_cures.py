@@ -138,3 +138,9 @@ def test_choose_says_none_or_why_and_takes_tools():
         {"name": "get.weather", "description": "The forecast."},
     ]
     assert mcq_robust.choose("What is the forecast?", tools, model="baseline/bm25") == "get.weather"
+
+
+def test_only_the_named_forms_race(cli):
+    line = "cure --dataset en-spelling --n 10 --trials 16 --model sim/count --solver vote:3 --answer-by letter --json"
+    assert {cell["answer_by"] for cell in cli(line).json["cells"]} == {"letter"}
+    assert "by number" not in cli(line.removesuffix("--json")).text

@@ -1,7 +1,9 @@
 import json
 import re
+from pathlib import Path
 
 import jsonschema
+import pandas as pd
 import pydantic
 import pytest
 from standin import PROVIDERS, calling, options_of, tools_of
@@ -66,6 +68,22 @@ def test_odd_replies_are_counted_apart(cli, server, provider):
     cell = cli(f"{SCALE} --n 4 --trials 5 --concurrency 1 {server.flags(provider)}").cell
     assert cell["tool_calls"] == {"no_call": 1, "unknown_name": 1, "several_calls": 3}
     assert cell["distribution"]["chosen"] == [0, 3, 0, 0]
+
+
+def test_a_gate_says_that_replies_made_several_calls(cli, server):
+    server.answer = lambda call: calling("openai", *(tool["name"] for tool in tools_of(call)))
+    cli(f"check --dataset assistant-tools --n 16 --markdown gate.md {server.flags()}", code=1)
+    assert "made several tool calls" in Path("gate.md").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("labels", ["shuffled", "ordered,shuffled"])
+def test_tool_calls_have_no_labels_to_shuffle(cli, labels):
+    assert "--answer-by number" in cli(f"{SCALE} --n 4 --labels {labels}", code=2).text
+
+
+def test_tools_that_are_no_file_are_refused():
+    with pytest.raises(mcq_robust.InputError, match="tools"):
+        mcq_robust.scale(2, tools=pd.DataFrame({"name": ["a", "b"]}), dataset="assistant-tools")
 
 
 @pytest.mark.parametrize("calls_once", [False, True])

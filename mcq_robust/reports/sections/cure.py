@@ -62,8 +62,8 @@ def _meaning(found: CureFinding, names: Names) -> Iterator[str]:
     measured = (
         f"On {counted(winner.trials, 'trial')} of held-out items at N={found.n}, accuracy goes from "
         f"{number(found.direct_accuracy.value)} to {number(winner.accuracy.value)}: {in_points(found.gain)}, for "
-        f"{winner.token_ratio:.2g} times the tokens, in {winner.calls_per_trial:.3g} "
-        f"call{'' if winner.calls_per_trial == 1 else 's'}."
+        f"{winner.token_ratio:.{1 if winner.token_ratio >= 0.95 else 2}f} times the tokens, in "
+        f"{winner.calls_per_trial:.3g} call{'' if winner.calls_per_trial == 1 else 's'}."
     )
     verdict = (
         f"The cure is {name}."
