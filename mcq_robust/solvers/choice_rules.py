@@ -109,6 +109,7 @@ class ReplyReader:
         """The last firm statement of an answer, and the last weak one."""
         result: _Found | None = None
         weaker: list[_Found] = []
+        in_passing: list[_Found] = []
         for index, mention in enumerate(self.mentions):
             lead = self._phrases.before_answer.search(mention.before)
             fault = None if lead or not self.seeks_error else self._phrases.before_fault.search(mention.before)
@@ -121,6 +122,9 @@ class ReplyReader:
             if self._phrases.words("if").search(re.split("[,、]", sentence)[-1]):
                 continue
             if self._phrases.words("runner_up").search(self._clause_of(mention)):
+                continue
+            is_hearsay = self._is_hearsay(sentence)
+            if is_hearsay and self._phrases.words("turn").search(_SENTENCE_END.split(mention.after)[0]):
                 continue
             if self._opens_a_list(index) or self._phrases.words("formerly").search(
                 self._phrases.words("turn").split(sentence)[-1]
@@ -144,11 +148,18 @@ class ReplyReader:
                 or (lead and self._phrases.words("weak_answer").match(lead[0]))
             ):
                 weaker.append((label, self.mentions[index].end))
-            elif not self._is_a_remark(self.mentions[index], lead):
+            elif not self._is_a_remark(self.mentions[index], lead) and not is_hearsay:
                 result = (label, self.mentions[index].end)
             elif not result and not self._has_an_answer_before(index):
-                weaker.append((label, self.mentions[index].end))
-        return result, weaker[-1] if weaker else None
+                in_passing.append((label, self.mentions[index].end))
+        # Of remarks on several options, the last is no more the answer than the first.
+        weaker += in_passing if len({label for label, _ in in_passing}) == 1 else []
+        return result, max(weaker, key=lambda found: found[1], default=None)
+
+    def _is_hearsay(self, lead: str) -> bool:
+        """In "many say otherwise, but the answer is 3", the reply speaks for itself again."""
+        own = self._phrases.words("concluding").split(self._phrases.words("turn").split(lead)[-1])[-1]
+        return bool(self._phrases.words("hearsay").search(own))
 
     def _clause_of(self, mention: _Mention) -> str:
         before = _CLAUSE_END.split(_SENTENCE_END.split(mention.before)[-1])[-1]

@@ -37,6 +37,7 @@ def read_answer(reply: Reply, phrases: ReplyPhrases | None = None) -> ReadAnswer
     markers = [
         each for each in markers if each[0][-1] in ":：" or phrases.sentence_opening.search(text[: each.start()][-200:])
     ] or markers
+    markers = [each for each in markers if not _is_supposed(text[: each.start()][-200:], phrases)] or markers
     after = text[markers[-1].end() :] if markers else text
     if answer := _boxed(after) or (_first_line(after) if markers else "") or _boxed(text):
         return ReadAnswer("answered", answer)
@@ -44,6 +45,12 @@ def read_answer(reply: Reply, phrases: ReplyPhrases | None = None) -> ReadAnswer
         return ReadAnswer("refused")
     is_bare = not markers and len(text) <= _LONGEST_BARE_ANSWER and "\n" not in text
     return ReadAnswer("answered", _first_line(text)) if is_bare and _first_line(text) else ReadAnswer("unparsed")
+
+
+def _is_supposed(before: str, phrases: ReplyPhrases) -> bool:
+    """As in "If each held 7, the answer is 70"."""
+    sentence = re.split(r"[.!?]\s|[。\n]", before)[-1].lower()
+    return bool(phrases.words("supposing").search(sentence))
 
 
 def _first_line(text: str) -> str:

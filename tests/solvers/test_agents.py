@@ -68,3 +68,8 @@ def test_react_sees_real_observations_and_stops_at_its_limit(cli, server):
     assert [call.prompt.count("Observation: 42") for call in server.calls[:3]] == [0, 1, 2]
     assert not any("Observation: 99" in call.prompt for call in server.calls)
     assert ran.json["cells"][0]["statuses"]["unparsed"] == 1
+
+
+def test_a_supposed_answer_replaces_no_stated_one():
+    assert read_answer(Reply("Final answer: 60\n\nIf each held 7, the answer is 70.")).answer == "60"
+    assert read_answer(Reply("If each holds 6, the answer is 60")).answer == "60"
