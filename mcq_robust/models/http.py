@@ -25,11 +25,12 @@ _BAD_KEY = re.compile(r"API_KEY_INVALID|API key (not valid|expired)|invalid_api_
 _BAD_MODEL = re.compile(r"model[ _]not[ _]found|invalid model|unknown model", re.IGNORECASE)
 _REFUSED = re.compile(
     r"content_filter|content_policy|invalid_prompt|flagged_input|was flagged|requires moderation"
+    r"|content filtering policy|[dD]ata_?[iI]nspection_?[fF]ailed"
     r"""|code["']: ["']?40005\b"""
 )
 _TOO_LONG = re.compile(
-    r"context[ _](length|size|window)|(prompt|input|text) (is )?too long|input token count|maximum (number of tokens"
-    r"|model length)",
+    r"context[ _](length|size|window|limit)|(prompt|input|text) (is )?too long|input token count"
+    r"|maximum (number of tokens|model length)|`inputs` (tokens \+|must have less than)",
     re.IGNORECASE,
 )
 

@@ -233,7 +233,9 @@ def _read(status: int, body: Any, headers: Mapping[str, str] | None = None) -> R
 def _usage(body: Any) -> dict[str, Any]:
     """Some servers count thinking outside `completion_tokens`. It then shows in the total, or is too large to fit."""
     usage = field(body, "usage")
-    inputs, outputs, total = (http.tokens(field(usage, f"{part}_tokens")) for part in ("prompt", "completion", "total"))
+    is_renamed = field(usage, "prompt_tokens") is None and field(usage, "input_tokens") is not None
+    parts = ("input", "output", "total") if is_renamed else ("prompt", "completion", "total")
+    inputs, outputs, total = (http.tokens(field(usage, f"{part}_tokens")) for part in parts)
     thinking = http.tokens(
         field(usage, "completion_tokens_details", "reasoning_tokens") or field(usage, "reasoning_tokens")
     )
@@ -241,7 +243,7 @@ def _usage(body: Any) -> dict[str, Any]:
         outputs = max(
             outputs + (thinking if thinking and thinking > outputs else 0), total - inputs if total and inputs else 0
         )
-    cost = field(usage, "cost")
+    cost = field(usage, "cost", "total_cost") or field(usage, "cost")
     return {
         "input_tokens": inputs,
         "output_tokens": outputs,

@@ -105,6 +105,8 @@ class LiveCalls:
     def store(self, call: str, reply: Reply, size: PromptSize) -> Reply:
         fields = {name: self.safe(getattr(reply, name)) for name in ("text", "detail", "reasoning", "served")}
         reply = replace(reply, call=call, **fields)
+        if reply.input_tokens == 0 and not reply.output_tokens:  # no prompt is empty, so this server does not count
+            reply = replace(reply, input_tokens=None, output_tokens=None)
         if self.responder.price_list and reply.input_tokens and reply.output_tokens is not None:
             reply = replace(reply, cost=cost_of(self.responder, reply))
         self._journal.save_reply(self.responder.fingerprint, reply, size)

@@ -273,3 +273,16 @@ def test_no_other_key_leaks_through_a_header_or_a_functions_error(cli, server, m
         "several vendors"
         in cli(f"{SMALL} --model openai/a --model google/b --api-key-env GEMINI_API_KEY --dry-run", code=2).err
     )
+
+
+@pytest.mark.parametrize(
+    ("status", "message", "stop"),
+    [
+        (400, "input length and `max_tokens` exceed context limit: 199000 + 4096 > 200000", "too_long"),
+        (422, "Input validation error: `inputs` tokens + `max_new_tokens` must be <= 4096", "too_long"),
+        (400, "Output blocked by content filtering policy", "refused"),
+        (400, "data_inspection_failed", "refused"),
+    ],
+)
+def test_a_rejection_of_one_prompt_has_its_own_status(status, message, stop):
+    assert http.error_reply(status, {"error": {"message": message}}).stop == stop

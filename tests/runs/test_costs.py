@@ -160,3 +160,24 @@ def test_replies_that_fail_after_they_were_written_count_against_the_cap(cli, se
     server.answer = lambda call: Raw(200, body) if names_its_usage else Raw(None)
     assert "--max-cost" in cli(f"{SCALE} --price 3,15 --max-cost 1 --max-tokens 16000 {server.flags()}", code=4).text
     assert len(server.calls) <= 5
+
+
+def test_a_usage_of_zeros_is_no_count_and_the_cap_holds(cli, server):
+    usage = {"prompt_tokens": 0, "completion_tokens": 0, "total_tokens": 0}
+    server.answer = lambda call: Raw(200, completion("openai", "word " * 8000) | {"usage": usage})
+    (used,) = cli(f"{SCALE} --price 0,10 --max-cost 0.35 --concurrency 1 {server.flags()}", code=4).json["usage"]
+    assert used["tokens_estimated"]
+    assert used["cost"] == pytest.approx(0.1 * len(server.calls), rel=0.01)
+    assert len(server.calls) <= 4
+
+
+@pytest.mark.parametrize(
+    ("usage", "flags"),
+    [
+        ({"input_tokens": 100, "output_tokens": 1000}, "--price 0,10"),
+        ({"prompt_tokens": 100, "completion_tokens": 1, "cost": {"total_cost": 0.01}}, ""),
+    ],
+)
+def test_other_servers_names_for_usage_are_read(cli, server, usage, flags):
+    replying(server, "openai", usage)
+    assert cli(f"{SCALE} --trials 5 {flags} {server.flags()}").json["usage"][0]["cost"] == pytest.approx(0.05)
