@@ -62,8 +62,8 @@ def _findings(cells: list[Observed], notes: list[str], *, can_rank: bool = True)
     if repeated := sum(cell.place.repeated_prompts for cell in findings.cells):
         notes.append(
             f"{counted(repeated, 'trial')} repeat an item with its right answer in the same place, and count in no "
-            "test of "
-            "position. If their options were in other orders, say so in a column `order`."
+            "test of position. If their options were in other orders, say so in a column `order`; if they were asked "
+            "in another way, give each way its own name under `model`."
         )
     findings.ranking = rankings(cells) if can_rank else []
     findings.frames["trials"] = exported_trials(cells)

@@ -76,7 +76,7 @@ def diagnose_positions(calls: pd.DataFrame, n: int) -> PositionFinding:
     )
     rng = random_numbers(n, len(chosen))
     # A model that is shown one prompt twice may well repeat itself, and that is no second piece of evidence.
-    once = calls.drop_duplicates(["item", "gold", "order"]) if "order" in calls else calls
+    once = _each_prompt_once(calls) if "order" in calls else calls
     picks, golds = once.chosen.to_numpy(), once.gold.to_numpy()
     blind = position.blind_model(chosen, gold, n, rng)
     is_all = len(once) == len(calls) or not picks.any()
@@ -106,6 +106,14 @@ def diagnose_positions(calls: pd.DataFrame, n: int) -> PositionFinding:
             *(np.round(edge, 4).tolist() for edge in (blind.cdf_low, blind.cdf_high)),
         ),
     )
+
+
+def _each_prompt_once(calls: pd.DataFrame) -> pd.DataFrame:
+    """A draw from each prompt's showings. The first would let the order of a log's rows decide the verdict."""
+    prompt = ["item", "gold", "order"]
+    if not calls.duplicated(prompt).any():
+        return calls
+    return calls.sort_values([*prompt, "chosen"]).sample(frac=1, random_state=0).drop_duplicates(prompt)
 
 
 def _by_fifth(replied: pd.DataFrame, n: int) -> list[Fifth]:

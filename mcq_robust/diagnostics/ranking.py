@@ -28,6 +28,8 @@ class Standing(Struct, frozen=True):
     rank: int
     """One more than the number of models that are shown to be better."""
     tied_with: list[str]
+    without_reply: float = 0.0
+    """The share of its trials that are in neither the accuracy nor the rank."""
 
 
 class Duel(Struct, frozen=True):
@@ -100,7 +102,8 @@ def _ranking(key: CellKey, datasets: list[str], columns: Mapping[int, Entrants])
             tied = [duel.first if duel.second == model else duel.second for duel in fought if not duel.winner]
             losses = sum(duel.winner not in (None, model) for duel in fought)
             replies = sum(len(cell.replied) for cell in entrants[model])
-            standings.append(Standing(model, n, replies, accuracies[model], 1 + losses, tied))
+            lost = 1 - replies / sum(len(cell.trials) for cell in entrants[model])
+            standings.append(Standing(model, n, replies, accuracies[model], 1 + losses, tied, lost))
     shifts = list(_shifts(duels))
     return Ranking(key, datasets, standings, duels, shifts, any(shift.kind == "reversed" for shift in shifts))
 

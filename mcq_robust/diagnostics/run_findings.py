@@ -159,6 +159,10 @@ def _add_stability(
             f"Similarity by {judging.similarity.name} cannot see a change of meaning that keeps most words, such as "
             '"approved" to "denied" or a swapped name, so a pass says nothing of those. Use --similarity nli or judge.'
         )
+    if not any(item.answer for dataset in table.materials.datasets.values() for item in dataset.items):
+        findings.notes.append(
+            "No query has a `gold`, so accuracy is not checked. If a column holds it, give --column gold=NAME."
+        )
     for each in findings.stability:
         if each.excused:
             findings.notes.append(

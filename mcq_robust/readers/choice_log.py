@@ -31,6 +31,7 @@ _FIELDS = {
         "elegida predicción elección"
     ),
     "status": "",
+    "subject": "task subtask subset category benchmark 과목",
     "order": "permutation perm option_order shuffle prompt_hash",
 }
 CONDITION_COLUMNS = ("dataset", *Condition.__struct_fields__[1:], "solver")
@@ -76,6 +77,7 @@ class _Rows:
     like: list[int] = field(default_factory=list)
     items: list[str] = field(default_factory=list)
     orders: list[str] = field(default_factory=list)
+    subjects: list[str] = field(default_factory=list)
     others: dict[str, list[str]] = field(default_factory=dict)
     """The unknown columns, if no known one names the model."""
 
@@ -101,8 +103,12 @@ def _by_columns(source: Iterable[Row]) -> _Rows:
         rows.like.append(like)
         rows.items.append(text(row, "item"))
         rows.orders.append(text(row, "order"))
+        rows.subjects.append(shared(str(values["subject"])) if "subject" in values else "")
         for name, column in rows.others.items():
             column.append(shared(str(values.get(name))[:200]))
+    if any(rows.subjects) and len(set(rows.items)) < len(set(zip(rows.subjects, rows.items, strict=True))):
+        # The ids start again in each subject.
+        rows.items = [item and f"{subject}/{item}" for subject, item in zip(rows.subjects, rows.items, strict=True)]
     return rows
 
 
@@ -202,5 +208,7 @@ def _base(rows: list[tuple[Row, int]]) -> int:
 
 
 def _position(text: str, base: int, n: int) -> int | None:
+    if labelled := re.match(r"\(?([A-Z]{1,2})[.)] \S", text):  # "B. Paris"
+        text = labelled[1]
     number, most_letters = whole_number(text), 1 if text.lower() in _BLANKS else len(letters_of(n))
     return letter_number(text, most_letters=most_letters) if number is None else number + 1 - base

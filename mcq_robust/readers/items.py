@@ -152,6 +152,8 @@ def _tags(records: Records, layout: Layout, source: Source, subjects: Mapping[st
     elif any(subjects.values()):
         tags["subject"] = [subjects[row.file.partition(", sheet ")[0]] for row in records.rows]
         records.used["subject"] = "the files' names"
+    if "level" in source.by and "level" in layout.fields and layout.shape != "pair":
+        tags["level"] = list(map(one_line, records.texts(layout.fields["level"])))
     for name in (
         name for name in source.by if name not in _OF_EVERY_ITEM or (name == "kind" and layout.shape != "pair")
     ):

@@ -19,7 +19,8 @@ from mcq_robust.readers.table import Row
 _FIELDS = {
     **COMMON_FIELDS,
     "query": "question text message prompt input utterance 질문 질의 문의 문장 consulta pregunta texto mensaje",
-    "gold": "answer expected reference 정답 답변 respuesta respuesta_esperada",
+    "gold": "answer expected reference 정답 답변 respuesta respuesta_esperada expected_answer expected_output "
+    "expected_response reference_answer gold_answer correct_answer ground_truth",
 }
 
 
@@ -52,6 +53,9 @@ def queries_of(rows: Iterable[Row], source: Source, seed: int) -> ItemsRead:
 
     def items() -> Iterator[Item]:
         for row in rows:
+            if not reading.used:
+                reading.used = {name: name for name in _FIELDS if name in row.values}
+                reading.ignored = [name for name in row.values if name not in _FIELDS]
             if row.text("query"):
                 values = {
                     name: normalized(value) if isinstance(value, str) else value for name, value in row.values.items()

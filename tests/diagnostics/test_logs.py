@@ -43,3 +43,20 @@ def test_letters_go_on_past_z():
     log = pd.DataFrame({"n": 40, "gold": ["AA", "AN", "B", "Z"], "chosen": ["AA", "AB", "NA", "Z"]})
     trials = mcq_robust.diagnose(log).trials
     assert (list(trials.gold), list(trials.chosen.fillna(0))) == ([27, 40, 2, 26], [27, 28, 0, 26])
+
+
+@pytest.mark.parametrize("column", ["subject", "temperature"])
+def test_the_order_of_a_logs_rows_does_not_decide_its_verdict(column):
+    rows = [
+        {"model": "m", column: group, "item": at, "n": 20, "gold": at % 20 + 1, "chosen": chosen or at % 20 + 1}
+        for group, chosen in (("0", None), ("1", 1))
+        for at in range(100)
+    ]
+    cells = [mcq_robust.diagnose(pd.DataFrame(each)).summary["cells"][0] for each in (rows, rows[::-1])]
+    assert [cell["verdict"] for cell in cells] == ["collapse"] * 2
+    assert [cell["repeated_prompts"] for cell in cells] == [0 if column == "subject" else 100] * 2
+
+
+def test_a_choice_may_have_its_text_after_its_letter():
+    log = pd.DataFrame({"n": 4, "gold": ["A", "B"], "chosen": ["A. Paris", "(C) Lima"]})
+    assert list(mcq_robust.diagnose(log).trials.chosen) == [1, 3]

@@ -194,3 +194,12 @@ def test_entailment_tells_a_reversal_from_a_rewording_and_is_kept_in_the_journal
     result = mcq_robust.perturb(queries, model=denies_caps, perturb="uppercase", similarity="nli", out="run")
     assert result.summary["stability"][0]["accuracy_degradation"]["value"] == 1
     assert mcq_robust.load_run("run").summary == result.summary
+
+
+@pytest.mark.parametrize(("column", "code"), [("expected_answer", 1), ("ground_truth", 1), ("wanted", 0)])
+def test_a_gold_is_found_by_its_common_names_or_said_to_be_missing(cli, write, column, code):
+    said = "Your claim for the damaged parcel was {} by our team this morning, as the terms of the policy say."
+    write("bot.py", f"def f(q):\n    return {said!r}.format('denied' if q.isupper() else 'approved') + q[-3:]\n")
+    write("q.jsonl", [{"query": f"What became of my claim number {at}?", column: "approved"} for at in range(12)])
+    text = " ".join(cli("perturb q.jsonl --model py/bot.py:f --perturb uppercase", code=code).text.split())
+    assert ("accuracy is not checked" in text) == ("Columns ignored: wanted" in text) == (code == 0)

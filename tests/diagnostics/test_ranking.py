@@ -123,3 +123,23 @@ def test_rank_across_runs_is_the_ranking_of_one_run_and_refuses_what_cannot_pair
     cli(f"{design} --model sim/uniform --seed 1 --out seeded")
     assert "seeds 0 and 1" in cli("rank collapse seeded", code=2).err
     assert "nothing to rank" in cli("rank collapse", code=2).err
+
+
+def test_a_model_whose_calls_often_fail_is_marked_in_the_table():
+    rows = [
+        {"model": model, "item": at, "n": 4, "gold": at % 4 + 1, "chosen": at % 4 + 1, "status": status}
+        for at in range(100)
+        for model, status in (("steady", "answered"), ("flaky", "error" if at < 40 else "answered"))
+    ]
+    mcq_robust.diagnose(pd.DataFrame(rows), out="out")
+    assert next(Path("out").rglob("ranking.tex")).read_text(encoding="utf-8").count("no reply") == 1
+    assert "1.00 (1=), 40% no reply" in Path("out/summary.md").read_text(encoding="utf-8")
+
+
+def test_levels_are_broken_down_as_the_file_names_them():
+    rows = [
+        {"question": f"Which is {at}?", "choices": [f"w{at}", f"x{at}"], "answer": "A", "level": level}
+        for at, level in enumerate(["easy", "hard", "10", "2"] * 3)
+    ]
+    result = mcq_robust.scale(2, dataset=pd.DataFrame(rows), lang="en", trials=12, model="sim/uniform", by="level")
+    assert sorted(result.segments["name"]) == ["10", "2", "easy", "hard"]

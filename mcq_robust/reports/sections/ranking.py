@@ -8,6 +8,7 @@ from mcq_robust.reports.document import ABSENT, Section, Table
 from mcq_robust.reports.wording import Names, interval, listed, number, p_value, points
 
 _MOST_SENTENCES = 4
+_WORTH_SAYING = 0.02
 _NOTE = (
     "Accuracy, with the rank in brackets. A rank is one more than the number of models that are shown to be better, by "
     "paired tests at 5% with Holm's correction at each N. = marks a model that is not shown to differ from some other."
@@ -48,7 +49,8 @@ def _cell(standing: Standing | None, ranking: Ranking) -> str:
         return ABSENT
     has_rivals = any(duel.n == standing.n and duel.pairs for duel in ranking.duels)
     rank = f" ({standing.rank}{'=' * bool(standing.tied_with)})" if has_rivals else ""
-    return number(standing.accuracy.value) + rank
+    lost = f", {standing.without_reply:.0%} no reply" if standing.without_reply >= _WORTH_SAYING else ""
+    return number(standing.accuracy.value) + rank + lost
 
 
 def _sentence(ranking: Ranking, names: Names, *, is_alone: bool) -> str:
@@ -75,6 +77,8 @@ def _sentence(ranking: Ranking, names: Names, *, is_alone: bool) -> str:
         said += f" N={small} shows what N={large} does not: {closed}."
     if small != large and not ranking.shifts:
         said += f" No change of order from N={small} is shown."
+    if partial := dict.fromkeys(each.model for each in ranking.standings if each.without_reply >= _WORTH_SAYING):
+        said += f" Some trials of {listed(map(names.model, partial), 3)} got no reply, and are left out."
     return f"Ranking{'' if is_alone else f' ({_where(ranking, names)})'}: {said}"
 
 
