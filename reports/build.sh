@@ -11,12 +11,13 @@ keep() {
 }
 
 mcq-robust scale --n 4,10,20,50,77 --dataset "$1/tasks/banking77_test.csv" --model hf/google/flan-t5-base \
-    --model baseline/overlap --answer-format score --answer-by number,text --trials 154 --out runs/banking77
+    --model baseline/overlap --answer-format score --answer-by number,text --trials 154 --rematch --out runs/banking77
 keep banking77
+mcq-robust cure --n 77 --dataset "$1/tasks/banking77_test.csv" --model hf/google/flan-t5-base --trials 77 \
+    --out runs/banking77-cure
+keep banking77-cure
 mcq-robust scale --n 4,10,50,100 --out runs/default
 keep default report.html
-mcq-robust run experiments/smollm2.toml --out runs/smollm2
-keep smollm2 report.html
 mcq-robust diagnose "$1/logs/mmlu_pro.csv" --out runs/mmlu-pro
 keep mmlu-pro
 mcq-robust gap analyze "$1/agents/panel.jsonl.gz" --answers exact --embeddings --out runs/agent-panel
