@@ -19,7 +19,7 @@ test-oldest: .venv/.installed
 	$(BIN)/uv pip install --quiet --python .venv/oldest --resolution lowest-direct -e .
 	$(BIN)/uv pip freeze --quiet --python .venv/oldest --exclude-editable > .venv/oldest/pins.txt
 	$(BIN)/uv pip install --quiet --python .venv/oldest --constraint .venv/oldest/pins.txt -e '.[test]'
-	.venv/oldest/bin/python -m pytest -n auto
+	.venv/oldest/bin/python -m pytest -n auto $(TESTS)
 
 lint: .venv/.installed-lint
 	$(BIN)/ruff check .

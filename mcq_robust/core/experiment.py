@@ -62,7 +62,7 @@ class Source(TomlTable, frozen=True):
     lang: str | None = None
     columns: dict[str, str] = {}
     encoding: str | None = None
-    answer_base: Literal[0, 1, "text"] | None = None
+    answer_base: Literal[0, 1] | Literal["text"] | None = None  # msgspec 0.19 cannot inspect a mixed Literal
     ignore_columns: tuple[str, ...] = ()
     by: tuple[str, ...] = ()
     """The columns by which results are broken down."""

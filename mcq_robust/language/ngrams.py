@@ -32,7 +32,8 @@ def _counts(texts: Sequence[str]) -> Any:
     columns = (np.where(is_short, two, four) >> np.uint64(40)).astype(np.int64) % FEATURES
     is_inside = (codes > 0) & (np.roll(codes, -2) > 0) | is_short & (codes > 0)
     ones = np.ones(int(is_inside.sum()), dtype=np.float32)
-    return sparse.csr_array((ones, (rows[is_inside], columns[is_inside])), shape=(len(texts), FEATURES))
+    # By way of COO, since SciPy 1.13's `csr_array` does not add up a gram that a text repeats.
+    return sparse.coo_array((ones, (rows[is_inside], columns[is_inside])), shape=(len(texts), FEATURES)).tocsr()
 
 
 def unit_vectors(texts: Sequence[str]) -> Any:
