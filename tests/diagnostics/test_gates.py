@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 import mcq_robust
+from mcq_robust.diagnostics.regression import Standard
 
 CHECK = "check --dataset en-spelling --n 10 --junit j.xml --markdown s.md --out run"
 ASKED = "--dataset en-spelling --env full --n 50"
@@ -152,3 +153,10 @@ def test_a_pass_over_several_cells_gives_the_bounds_of_each_and_a_failure_names_
     assert said.partition("PASS:")[2].count("of trials got no answer") == 2
     write("bot.py", "def answer(prompt):\n    return '99'")
     assert "position 99" in " ".join(cli("check --dataset en-spelling --model py/bot.py:answer", code=1).text.split())
+
+
+@pytest.mark.parametrize(("lost", "gained", "decision"), [(22, 18, "undecided"), (3, 2, "pass"), (40, 5, "fail")])
+def test_compare_fails_only_a_fall_that_chance_does_not_explain(lost, gained, decision):
+    change = pd.Series([-1.0] * lost + [1.0] * gained + [0.0] * (200 - lost - gained))
+    standard = Standard(tolerance=0.0, margin=0.05, tests=1)
+    assert standard.of_change(change, pd.Series(range(200)).astype(str), "accuracy")[0] == decision

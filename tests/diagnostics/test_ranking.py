@@ -143,3 +143,10 @@ def test_levels_are_broken_down_as_the_file_names_them():
     ]
     result = mcq_robust.scale(2, dataset=pd.DataFrame(rows), lang="en", trials=12, model="sim/uniform", by="level")
     assert sorted(result.segments["name"]) == ["10", "2", "easy", "hard"]
+
+
+def test_a_lead_must_hold_among_all_the_pairs_that_are_tested():
+    cells = [cell("a", 4, share(0.73)), *(cell(name, 4, share(0.7)) for name in "bcde")]
+    (alone,), (among_ten,) = (rankings(each)[0].duels[:1] for each in (cells[:2], cells))
+    assert (alone.winner, among_ten.winner) == ("a", None)
+    assert among_ten.holm_p == pytest.approx(10 * alone.holm_p)

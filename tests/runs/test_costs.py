@@ -181,3 +181,13 @@ def test_a_usage_of_zeros_is_no_count_and_the_cap_holds(cli, server):
 def test_other_servers_names_for_usage_are_read(cli, server, usage, flags):
     replying(server, "openai", usage)
     assert cli(f"{SCALE} --trials 5 {flags} {server.flags()}").json["usage"][0]["cost"] == pytest.approx(0.05)
+
+
+def test_precision_stops_no_cell_on_a_lucky_streak(cli):
+    line = "scale --dataset en-spelling --env full --n 4 --precision 0.2 --json --model sim/uniform:accuracy=1"
+    assert cli(line).cell["trials"] == 100
+
+
+def test_a_call_that_two_cells_share_is_billed_once(cli, server):
+    (used,) = cli(f"{SCALE} --trials 6 --solver vote:3,final:3 {server.flags()}").json["usage"]
+    assert used["calls"] == len(server.calls) < 6 * (3 + 3)

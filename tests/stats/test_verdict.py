@@ -128,3 +128,7 @@ def test_the_null_bands_hold_a_blind_responder():
 def test_corrections_equal_statsmodels(ours, method):
     p_values = list(np.random.default_rng(8).random(12) ** 3)
     assert ours(p_values) == pytest.approx(multipletests(p_values, method=method)[1])
+
+
+def test_families_are_corrected_apart():
+    assert multiple.holm_within([0.01, 0.02, 0.04], ["a", "b", "a"]) == pytest.approx([0.02, 0.02, 0.04])

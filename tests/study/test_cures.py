@@ -33,6 +33,8 @@ def test_margin_rank_and_calibration_by_hand():
     assert calibration.ranks(scores, gold) == pytest.approx([2.5, 1, math.nan], nan_ok=True)
     _, error = calibration.reliability(np.array([0.95, 0.95, 0.55, 0.55]), np.array([1.0, 0, 1, 0]), np.arange(4))
     assert error == pytest.approx((0.45 + 0.05) / 2)
+    _, both_ways = calibration.reliability(np.array([0.95, 0.95, 0.25, 0.25]), np.array([1.0, 0, 1, 0]), np.arange(4))
+    assert both_ways == pytest.approx((0.45 + 0.25) / 2)
 
 
 @pytest.mark.parametrize("labels", ["ordered", "shuffled"])

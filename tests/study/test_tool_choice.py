@@ -6,7 +6,7 @@ import jsonschema
 import pandas as pd
 import pydantic
 import pytest
-from standin import PROVIDERS, calling, options_of, tools_of
+from standin import PROVIDERS, Raw, calling, options_of, tools_of
 
 import mcq_robust
 
@@ -247,3 +247,18 @@ def test_compare_fails_a_build_that_has_stopped_declining(cli, server, root):
     for name in ("old", "new"):
         cli(f"scale {data} --n 4 --trials 80 --absent 0.3 --out {name} {server.flags(model=name)}")
     assert "declining when none fits fell" in cli("compare old new --fail-on-regression", code=1).text
+
+
+def test_an_n_at_which_many_calls_are_rejected_is_not_within_the_margin(cli, server, write):
+    write("t.json", json.dumps({f"tool{at}": f"Does job {at}." for at in range(8)}))
+    write("q.jsonl", [{"query": f"Do job {at % 8} on day {at}", "tool": f"tool{at % 8}"} for at in range(160)])
+
+    def answer(call):
+        _, _, job, *_, day = call.prompt.split()
+        if len(tools_of(call)) == 8 and int(day) % 5 == 0:
+            return Raw(400, {"error": {"message": "maximum context length exceeded"}})
+        return calling("openai", f"tool{job}")
+
+    server.answer = answer
+    line = f"scale --tools t.json --dataset q.jsonl --lang en --n 2,4,8 --trials 160 --json {server.flags()}"
+    assert cli(line).json["tools"][0]["largest_n"] == 4
