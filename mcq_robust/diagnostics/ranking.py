@@ -28,7 +28,7 @@ class Standing(Struct, frozen=True):
     rank: int
     """One more than the number of models that are shown to be better."""
     tied_with: list[str]
-    without_reply: float = 0.0
+    without_reply: float
     """The share of its trials that are in neither the accuracy nor the rank."""
 
 

@@ -53,8 +53,10 @@ def findings_of_run(table: RunTable, judging: Judging) -> Findings:
     if experiment.precision and not findings.work_left:
         findings.notes.append(precision_note(findings.cells, experiment.precision))
     findings.stood_by = stood_by(cells)
-    lengths = (_prompt_lengths(table, cells, unit) for unit in ("tokens", "bytes"))
-    findings.padding = diagnose_padding(cells, experiment.margin, *lengths)
+    lengths = table.calls[table.calls.cell != NO_CELL].groupby("cell")[["tokens", "bytes"]].mean()
+    findings.padding = diagnose_padding(
+        cells, experiment.margin, tokens=_by_key(lengths.tokens, cells), sizes=_by_key(lengths["bytes"], cells)
+    )
     findings.perturbations = contrasts.perturbation_effects(cells)
     findings.datasets = list(design.provenance)
     is_a_benchmark = not (experiment.gate or experiment.stability or experiment.gap or experiment.cure)
@@ -175,10 +177,9 @@ def _add_stability(
             )
 
 
-def _prompt_lengths(table: RunTable, cells: list[Observed], unit: str) -> dict[CellKey, float]:
-    """Each cell's mean. Tokens are as its model reported them."""
-    means = table.calls[table.calls.cell != NO_CELL].groupby("cell")[unit].mean().dropna()
-    return {cells[index].key: float(means[index]) for index in means.index}
+def _by_key(means: "pd.Series[float]", cells: list[Observed]) -> dict[CellKey, float]:
+    """Without the cells that have none, as where a model reports no tokens."""
+    return {cells[index].key: float(means[index]) for index in means.dropna().index}
 
 
 def _effort(calls: pd.DataFrame, cells: list[Observed]) -> dict[CellKey, tuple[float, float]]:

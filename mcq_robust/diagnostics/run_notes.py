@@ -68,7 +68,7 @@ def notes_on(table: RunTable) -> Iterator[str]:
 
 def _never_called(table: RunTable) -> Iterator[str]:
     """A server raises no error where the model's chat template leaves the tools out."""
-    for model in table.design.models:
+    for model in (model for model in table.design.models if model.endpoint):
         native = [
             index
             for index, cell in enumerate(table.design.cells)
@@ -76,7 +76,7 @@ def _never_called(table: RunTable) -> Iterator[str]:
         ]
         trials = table.trials[table.trials.cell.isin(native)]
         declined = (trials.rule == NO_CALL) & (trials.status == "refused")
-        if model.endpoint and declined.any() and (declined | (trials.rule == "")).all():
+        if declined.any() and (declined | (trials.rule == "")).all():
             yield (
                 f"{model.label} never called a tool, and may never have seen one: some chat templates leave the tools "
                 "out. If its tokens do not grow with N, serve it with another template, or give --answer-by number."

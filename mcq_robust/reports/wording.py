@@ -89,6 +89,10 @@ class Names:
             filter(None, (self.condition(key, *omitted), f"N={key.condition.n}" if key.condition.n else ""))
         )
 
+    def where(self, key: CellKey, *omitted: str) -> str:
+        """For a sentence, which must name something: the dataset, where nothing else sets the cell apart."""
+        return self.cell(key, *omitted) or key.dataset
+
 
 def what_was_run(findings: Findings) -> str:
     """Which models, on which data, at which N."""

@@ -123,12 +123,11 @@ class ReplyReader:
                 continue
             if self._phrases.words("runner_up").search(self._clause_of(mention)):
                 continue
-            is_hearsay = self._is_hearsay(sentence)
+            since_the_turn = self._phrases.words("turn").split(sentence)[-1]
+            is_hearsay = self._is_hearsay(since_the_turn)
             if is_hearsay and self._phrases.words("turn").search(_SENTENCE_END.split(mention.after)[0]):
                 continue
-            if self._opens_a_list(index) or self._phrases.words("formerly").search(
-                self._phrases.words("turn").split(sentence)[-1]
-            ):
+            if self._opens_a_list(index) or self._phrases.words("formerly").search(since_the_turn):
                 continue
             label: int | None = mention.label
             if (marker and marker["no"]) or self._phrases.denied_after.match(mention.after):
@@ -157,8 +156,8 @@ class ReplyReader:
         return result, max(weaker, key=lambda found: found[1], default=None)
 
     def _is_hearsay(self, lead: str) -> bool:
-        """In "many say otherwise, but the answer is 3", the reply speaks for itself again."""
-        own = self._phrases.words("concluding").split(self._phrases.words("turn").split(lead)[-1])[-1]
+        """In "many say otherwise, so the answer is 3", the reply speaks for itself again."""
+        own = self._phrases.words("concluding").split(lead)[-1]
         return bool(self._phrases.words("hearsay").search(own))
 
     def _clause_of(self, mention: _Mention) -> str:

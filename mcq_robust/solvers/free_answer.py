@@ -35,9 +35,9 @@ def read_answer(reply: Reply, phrases: ReplyPhrases | None = None) -> ReadAnswer
     markers = list(phrases.free_marker.finditer(text))
     # "I hope the answer is clear" only mentions it.
     markers = [
-        each for each in markers if each[0][-1] in ":：" or phrases.sentence_opening.search(text[: each.start()][-200:])
+        each for each in markers if each[0][-1] in ":：" or phrases.sentence_opening.search(_lead(each))
     ] or markers
-    markers = [each for each in markers if not _is_supposed(text[: each.start()][-200:], phrases)] or markers
+    markers = [each for each in markers if not _is_supposed(_lead(each), phrases)] or markers
     after = text[markers[-1].end() :] if markers else text
     if answer := _boxed(after) or (_first_line(after) if markers else "") or _boxed(text):
         return ReadAnswer("answered", answer)
@@ -45,6 +45,10 @@ def read_answer(reply: Reply, phrases: ReplyPhrases | None = None) -> ReadAnswer
         return ReadAnswer("refused")
     is_bare = not markers and len(text) <= _LONGEST_BARE_ANSWER and "\n" not in text
     return ReadAnswer("answered", _first_line(text)) if is_bare and _first_line(text) else ReadAnswer("unparsed")
+
+
+def _lead(marker: re.Match[str]) -> str:
+    return marker.string[max(0, marker.start() - 200) : marker.start()]
 
 
 def _is_supposed(before: str, phrases: ReplyPhrases) -> bool:

@@ -38,7 +38,7 @@ def section(findings: Findings, names: Names) -> Section:
 
 
 def _where(found: AskingFinding, names: Names) -> str:
-    return names.cell(found.key, found.varied) or found.key.dataset
+    return names.where(found.key, found.varied)
 
 
 def _best(found: Sequence[AskingFinding], names: Names) -> str:

@@ -153,7 +153,7 @@ def comparison(findings: Findings, names: Names) -> Section:
     for pair, name in pairs.items():
         own = [each for each in found if (each.against, each.key.model) == pair]
         moved = [
-            f"{in_points(each.accuracy_change)} at ({names.cell(each.key) or each.key.dataset})"
+            f"{in_points(each.accuracy_change)} at ({names.where(each.key)})"
             for each in own
             if each.holm_p <= FAMILY_LEVEL
         ]
