@@ -6,6 +6,7 @@ jobs:
   position-bias:
     runs-on: ubuntu-latest
     steps:
+      - uses: actions/checkout@v5 # for a dataset that is in your repository
       - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
@@ -17,10 +18,11 @@ jobs:
         env:
           MODEL_URL: ${{ vars.MODEL_URL }}
           MODEL_KEY: ${{ secrets.MODEL_KEY }}
+        # en-spelling is only an example. Give your own file as --dataset, and your own --min-accuracy.
         # Put your model's own price in place of 1,4: dollars for a million tokens in and out.
         # The `:?` stops the job if MODEL_URL is not set. With an empty address, the key would go to OpenAI.
         run: >-
-          mcq-robust check --dataset en-spelling --model openai/candidate
+          mcq-robust check --dataset en-spelling --min-accuracy 0.5 --model openai/candidate
           --base-url "${MODEL_URL:?}" --api-key-env MODEL_KEY --price 1,4 --max-cost 5
           --out gate --junit junit.xml --markdown summary.md
       - name: Show the result

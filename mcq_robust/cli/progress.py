@@ -74,4 +74,6 @@ def _status_line(progress: Progress, start: float) -> str:
         time_left = str(datetime.timedelta(seconds=round((progress.total - progress.done) / rate)))
     cost = "cost unknown" if progress.has_unknown_cost else dollars(progress.cost)
     outlook = progress.activity or f"{time_left} left"
-    return printable(f"{progress.done}/{progress.total}  {rate:.1f}/s  {progress.retries} retries  {cost}  {outlook}")
+    return printable(
+        f"{progress.done}/{progress.total} trials  {rate:.1f}/s  {progress.retries} retries  {cost}  {outlook}"
+    )

@@ -79,7 +79,9 @@ def _print_findings(findings: "Findings", folder: Path, notes: Sequence[str], di
         return
     report = build_report(findings)
     notes = [*notes, *(Doubt(doubt) for doubt in report.doubts if doubt not in findings.notes)]
-    last_lines = _last_lines(report, gate_decision(findings), folder, display)
+    last_lines = _last_lines(
+        report, gate_decision(findings), folder, display, may_cost=_advises_paid_calls(report, findings)
+    )
     answer = new_screen()
     if display.is_verbose:
         terminal.print_whole(answer, report)
@@ -92,7 +94,14 @@ def _print_findings(findings: "Findings", folder: Path, notes: Sequence[str], di
     print_screen(last_lines)
 
 
-def _last_lines(report: Report, decision: str, folder: Path, display: Display) -> Screen:
+def _advises_paid_calls(report: Report, findings: "Findings") -> bool:
+    """Return whether a card suggests a command for a model that is asked through a server."""
+    served = {model.label for model in findings.design.models if model.endpoint} if findings.design else set()
+    cards = [card for section in report.sections for card in section.cards if card.model in served]
+    return any(step.command for card in cards for step in card.next_steps)
+
+
+def _last_lines(report: Report, decision: str, folder: Path, display: Display, *, may_cost: bool) -> Screen:
     """Return the closing lines of the output: any pass/fail decision, where the report is, and how to see more."""
     screen = new_screen()
     screen.paragraph(decision, style="bold")
@@ -103,6 +112,8 @@ def _last_lines(report: Report, decision: str, folder: Path, display: Display) -
         files = f"by_tool.csv (each tool's result), {files}"
     hint = "" if display.is_verbose else " --verbose prints every table."
     screen.paragraph(f"Beside it are {files}.{hint}")
+    if may_cost:
+        screen.paragraph("A suggested run can cost far more than this one. --dry-run shows its cost.")
     screen.paragraph("To look up a term: mcq-robust glossary TERM")
     return screen
 

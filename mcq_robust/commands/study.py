@@ -33,6 +33,7 @@ from mcq_robust.diagnostics import registry
 from mcq_robust.models.registry import get_provider, load_api_key
 from mcq_robust.reports.bill import bill_lines, bill_summary
 from mcq_robust.reports.document import Outline, Section
+from mcq_robust.reports.file_list import copy_report
 from mcq_robust.reports.provenance import provenance_line
 from mcq_robust.reports.writing import mark_unfinished
 from mcq_robust.runs.execution.budget import CAUTIOUS_PRICE
@@ -187,7 +188,7 @@ class Study:
 
             if not journal.folder:
                 journal = stack.enter_context(Journal(self.folder, write=True))
-            self._warn_if_report_is_replaced(plan, journal)
+            self._keep_replaced_report(plan, journal)
             self._warn_of_unknown_prices(plan.design)
             self._store_design(plan, journal)
             if self.controls.retry_errors:
@@ -232,11 +233,8 @@ class Study:
         design = replace(plan.design, experiment=self.datasets.commits.pin(plan.design.experiment))
         journal.save_design(prepare_for_storing(design, self.folder), plan.snapshots)
 
-    def _replaces_another_design(self, plan: Plan, journal: Journal) -> bool:
-        """Return whether the folder holds the report of a run that this one does not continue."""
-        earlier = journal.design()
-        if earlier is None:
-            return False
+    def _differs_from(self, earlier: Design, plan: Plan, journal: Journal) -> bool:
+        """Return whether the folder's earlier run is one that this plan does not continue."""
         earlier_rules = self.rules_for(earlier.experiment)
         # The cells of a gate are new each time, and those of a selection are whichever it kept.
         if earlier_rules.is_release_gate and plan.rules.is_release_gate:
@@ -252,13 +250,17 @@ class Study:
         sizes = {cell.id: cell.trials for cell in plan.design.cells}
         return sizes != {cell.id: cell.trials for cell in earlier.cells}
 
-    def _warn_if_report_is_replaced(self, plan: Plan, journal: Journal) -> None:
-        """Warn if this run's report will take the place of another run's."""
-        if self._replaces_another_design(plan, journal):
-            log.warning(
-                f"This replaces the report of another design in {self.folder}. Its replies are kept, and any run in "
-                "this folder reuses those that match its own calls."
-            )
+    def _keep_replaced_report(self, plan: Plan, journal: Journal) -> None:
+        """Copy the folder's report, and say so, if this run's report will take the place of another run's."""
+        earlier = journal.design()
+        if earlier is None or not self._differs_from(earlier, plan, journal):
+            return
+        copy = self.folder / "earlier-reports" / digest([(cell.id, cell.trials) for cell in earlier.cells])[:8]
+        kept = f" A copy of the earlier report is in {copy}." if copy_report(self.folder, copy) else ""
+        log.warning(
+            f"This run replaces the report in {self.folder}, which was made with other settings or trials.{kept} "
+            "Every stored reply is kept, and is reused where it matches."
+        )
 
     def _warn_of_unknown_prices(self, design: Design) -> None:
         """Warn if a limit on the cost has to be counted with a guessed price."""

@@ -162,7 +162,7 @@ class Cell(Struct, frozen=True, omit_defaults=True):
     is_searched: bool = False
     """Whether `--n auto` chooses among this cell and those that differ from it only in N."""
     is_pilot: bool = False
-    """Whether that search gave it only a few trials, to learn where to go next. A pilot enters no result."""
+    """Whether that search gave it only a few trials, to learn where to go next. A pilot enters no curve."""
     may_ask_further: bool = False
     """Whether its gate may ask further trials after failing. One that an earlier release began may not."""
 

@@ -52,6 +52,13 @@ class NextCommands:
             values["protocol"] = None  # A protocol fixes these.
         return write_command(all_commands()[command], values | changes)
 
+    def planned_trials(self, key: CellKey) -> int | None:
+        """Return how many trials the run planned for this cell, or None if it has no such cell."""
+        for cell in self._design.cells if self._design else ():
+            if CellKey(cell.model, cell.dataset, cell.solver, cell.condition) == key:
+                return cell.trials
+        return None
+
     def can_ask_sublists(self, dataset: str) -> bool:
         """Return whether a part of this dataset's lists can be asked, as the rematch and a tournament do."""
         if self._design is None:

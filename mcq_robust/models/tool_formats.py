@@ -13,7 +13,9 @@ from mcq_robust.core.types import MAX_NAME_LENGTH, Tool
 from mcq_robust.models import schema_dialects
 from mcq_robust.models.tool_names import make_wire_names
 
-CHARACTERS_REPLACED = "Providers refuse some characters in a name, such as a dot, so each is sent as `_`."
+CHARACTERS_REPLACED = (
+    "Providers take only ASCII letters, digits, `_` and `-` in a name, so any other character is sent as `_`."
+)
 _NAME_IN_DESCRIPTION = "The description opens with the whole name."
 _CACHED_SCHEMAS = 4096
 

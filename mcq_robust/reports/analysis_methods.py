@@ -109,7 +109,8 @@ def _effective_options(findings: Findings) -> Iterator[str]:
         "the curve between two N, the upper end was interpolated linearly in N, and the lower end linearly in 1/N if "
         "it fell between the two smallest N."
     )
-    if any(entry.searched for entry in entries):
+    on_tools = {entry.key.dataset for entry in findings.get_by_name("tools")}  # They have a search of their own.
+    if any(entry.searched and entry.key.dataset not in on_tools for entry in entries):
         yield (
             "The N were chosen for each model by a search. It doubled N in small pilot samples, fitted a falling "
             "curve to the results, and added trials until an N on each side of the crossing had all its trials. Only "
@@ -264,6 +265,11 @@ def _tools(findings: Findings) -> Iterator[str]:
             "success rate, which counts a request that the server turned down as a failure. The margin for a loss was "
             f"{100 * findings.design.experiment.margin:g} points."
         )
+        if any(entry.searched for entry in findings.get_by_name("tools")):
+            yield (
+                "The numbers of tools were chosen for each model by bisection, which tried the largest number first. "
+                "Each began with a small pilot sample, and got no more trials if that showed a loss beyond the margin."
+            )
         if any(cell.absent for cell in findings.cells):
             yield "The success rate includes the trials with no right tool, where calling a tool counts as a failure."
         if any(len(count.failures) > 1 for entry in findings.get_by_name("tools") for count in entry.counts):

@@ -120,7 +120,7 @@ class Section:
     next_steps: list[NextStep] = field(default_factory=list)
     """Those that belong to no card."""
     key_lines: list[str] = field(default_factory=list)
-    """What the user asked for by name, which the short form in the terminal shows even if the cards are left out."""
+    """What the terminal's short form and summary.md must show, although they leave out the rest of the section."""
 
     @property
     def is_empty(self) -> bool:

@@ -9,12 +9,11 @@ from mcq_robust.core.errors import log
 from mcq_robust.reports import drawing, exports, glossary, html, junit, latex, markdown, methods
 from mcq_robust.reports.browser import Browser
 from mcq_robust.reports.document import Figure, Report
+from mcq_robust.reports.file_list import replace_file_list
 from mcq_robust.reports.html_downloads import METHODS_FILE, REFERENCES_FILE
 from mcq_robust.reports.writing import write_file
 from mcq_robust.results.findings import Findings
 
-_MANIFEST = ".derived"
-"""The file that lists what the last report wrote."""
 _NOT_EXPORTED = ["original_steps", "variant_steps", "is_semantic", "is_error", "is_served"]
 
 
@@ -38,8 +37,7 @@ def write_report(folder: Path, findings: Findings, report: Report, browser: Brow
 
     summary = json.dumps(findings.summary(), ensure_ascii=False, indent=1) + "\n"
     all_files: dict[str, bytes | str | Iterator[bytes]] = {"summary.json": summary, **_csv_files(findings), **files}
-    _remove_stale(folder, set(all_files))
-    write_file(folder / _MANIFEST, "\n".join(all_files))
+    replace_file_list(folder, list(all_files))
     for name, content in all_files.items():
         write_file(folder / name, content)
     for note in font_notes:
@@ -74,15 +72,3 @@ def _table_files(report: Report) -> dict[str, str]:
                 files[f"tables/{table.name}.md"] = exports.markdown_table(table)
                 files[f"tables/{table.name}.tex"] = latex.latex_table(table)
     return files
-
-
-def _remove_stale(folder: Path, current: set[str]) -> None:
-    """Remove the files that an earlier report wrote and this one does not, since they would pass for this one's."""
-    manifest = folder / _MANIFEST
-    if not manifest.is_file():
-        return
-    earlier = set(manifest.read_text(encoding="utf-8", errors="replace").splitlines())
-    for name in earlier - current:
-        path = (folder / name).resolve()
-        if path.is_relative_to(folder.resolve()) and path.is_file() and path.suffix != ".sqlite":
-            path.unlink()

@@ -24,6 +24,9 @@ def summary(findings: Findings, report: Report) -> str:
     blocks += map(markdown_text, report.introduction)
     blocks += [f"**Caution:** {markdown_text(doubt)}" for doubt in report.doubts]
     blocks += _answer(report)
+    for section in report.sections:
+        if section.key_lines and section is not report.headline:
+            blocks += [f"### {markdown_text(section.title)}", *map(markdown_text, section.key_lines)]
     blocks += _later_findings(report)
     blocks += _effective_options_table(report)
     blocks += _main_table(report)

@@ -20,7 +20,8 @@ def same_items_note(cells: Iterable[CellFinding]) -> str:
     note = ""
     if counts:
         limit = "up to " if len(counts) > 1 else ""
-        note += f" Only the questions that a model replied to at every N count: {limit}{name_set_aside(max(counts))}."
+        set_aside = f"{limit}{name_set_aside(max(counts))}"
+        note += f" A question counts only if the model was asked it, and replied, at every N. So {set_aside}."
     sizes = sorted({cell.key.condition.n for cell in with_other_items if not cell.is_on_curve})
     if sizes:
         note += (

@@ -40,6 +40,7 @@ _FROM_MOST_TO_LEAST = (
     _Detail(facts=2, steps=1, steps_if_bad=2),
     _Detail(facts=2, steps=1),
     _Detail(facts=2, steps=1, whole_cards=2),
+    _Detail(facts=2, steps=1, whole_cards=1, listed_facts=2),
     _Detail(facts=2, steps=1, whole_cards=1),
     _Detail(facts=2, steps=1, whole_cards=1, listed_facts=0),
 )

@@ -176,5 +176,5 @@ def _published_score_note(source: Provenance, table: RunTable) -> str:
         reasons.append(f"{source.rows - source.items:,} of {source.rows:,} rows are left out")
     return (
         f"The accuracy at N={smallest_n} is not comparable with published scores of {source.name}: "
-        f"{', '.join(reasons)}, and the prompt may differ."
+        f"{'; '.join(reasons)}; and the prompt may differ."
     )

@@ -116,7 +116,8 @@ def _token_count_note(responder: ResolvedModel, calls: pd.DataFrame) -> str | No
     if responder.spec.check_usage and too_low:
         return (
             f"for {counted(too_low, 'prompt')} the server reports fewer tokens than there are words. It may count "
-            "only what it had not cached, or estimate; or it may have cut them. They are scored as they are."
+            "only what it had not cached, or estimate; or it may have cut them. They are scored as they are, so check "
+            "that the server's context window is large enough before you blame the model."
         )
     if calls.tokens.isna().all() and calls.status.isin(REPLIED).any():
         return "the server reports no token counts, so a silently shortened prompt would go unseen."

@@ -59,7 +59,7 @@ def _describe_steep_fall(entry: EffectiveOptions) -> str:
     """Return the sentence that says between which two N a steep fall lies."""
     assert entry.steep_between
     before, after = entry.steep_between
-    remedy = "`--n auto` finds where." if _is_for_the_search(entry) else "Add an N between them to find where."
+    remedy = "`--n auto` narrows that down." if _is_for_the_search(entry) else "Add an N between them to find where."
     return (
         f"It falls steeply between N={before} and N={after}, and no N between them was "
         f"{'given all the trials' if entry.searched else 'asked'}. Its effective options may lie anywhere between the "
@@ -94,7 +94,7 @@ def next_steps(entry: EffectiveOptions, findings: Findings) -> list[NextStep]:
         purpose = "To place the fall more exactly, add an N between the two."
     condition = key.condition
     command = commands.measure(
-        "scale", key, n=counts, trials=entry.trials, absent=condition.absent, labels=[condition.labels]
+        "scale", key, n=counts, trials=commands.planned_trials(key), absent=condition.absent, labels=[condition.labels]
     )
     return [NextStep(purpose, command)]
 

@@ -114,10 +114,10 @@ def analyse_run(run: RunResults, findings: Findings) -> None:
     """Add each model's effective options, if the run's accuracies are fit to be ranked."""
     if run.rules.is_benchmark:
         add_effective_options(run.cells, findings)
-    if run.table.pilot_trials:
+    if run.table.pilots:
         findings.notes.append(
-            f"--n auto also used {counted(run.table.pilot_trials, 'pilot trial')} to choose the N. They count in the "
-            "cost, and in no result."
+            f"--n auto also used {counted(len(run.table.pilots.trials), 'pilot trial')} to choose the N. They count in "
+            "the cost, and are not in the curve or the tables."
         )
 
 

@@ -96,8 +96,13 @@ def _gather_facts(gate: GateFinding, names: SettingNames) -> list[Fact]:
         return []
     reference = f"chance is {percent(gate.chance)}"
     if gate.min_accuracy is not None:
-        status = "not shown" if gate.is_minimum_open or gate.cause in ("few_items", "below_minimum") else "shown"
-        reference = f"{status} to be above the minimum of {messages.limit_text(gate.min_accuracy)}; {reference}"
+        if gate.cause == "below_minimum" and gate.decision == "fail":
+            status = "shown to be below"
+        elif gate.is_minimum_open or gate.cause in ("few_items", "below_minimum"):
+            status = "not shown to be above"
+        else:
+            status = "shown to be above"
+        reference = f"{status} the minimum of {messages.limit_text(gate.min_accuracy)}; {reference}"
     accuracy = Fact(
         f"Right answers at {names.cell(gate.key)}", messages.count_with_share(gate.right, gate.trials), reference
     )

@@ -54,11 +54,11 @@ def summarize(series: Series, names: SettingNames) -> str:
 
 def _describe_ruled_out(cleared: list[CellFinding]) -> str:
     """Return a sentence on the biases that are ruled out in all of these cells, in which none was found."""
-    opening = "The trials rule out that it often falls back on the first options"
+    fallback = "that it often falls back on the first options"
     sags = [cell.place.sag_ruled_out for cell in cleared if cell.place.sag_ruled_out]
     if len(sags) < len(cleared):
-        return f"{opening}, but are too few to rule out a sag in its accuracy."
-    return f"{opening}, and that {describe_sag(max(sags))}."
+        return f"The trials rule out {fallback}, but are too few to rule out a sag in its accuracy."
+    return f"The trials rule out two faults: {fallback}, and that {describe_sag(max(sags))}."
 
 
 def _summarize_bias(series: Series, names: SettingNames) -> str:

@@ -49,6 +49,7 @@ def section(findings: Findings, names: Names) -> Section:
         "same order. One counts as more accurate than the other only if its lead is too large to be chance.",
         cards=cards,
         sentences=sentences,
+        key_lines=_describe_shifts(rankings[0], names) if len(rankings) == 1 and not cards else [],
         tables=[table, tables.rank_table(rankings, names), tables.pair_table(rankings, names)],
     )
 
@@ -110,6 +111,13 @@ def _shift_sentences(ranking: Ranking, names: Names) -> list[str]:
         sentences.append(
             f"The trials find no difference between the ranking with {smallest} options and that with {largest}."
         )
+    return sentences + _describe_shifts(ranking, names)
+
+
+def _describe_shifts(ranking: Ranking, names: Names) -> list[str]:
+    """Return a sentence for each way in which the leads with the most options differ from those with the fewest."""
+    smallest, largest = compared_range(ranking.duels)
+    sentences = []
     openings = {
         "reversed": (f"The order changes between {smallest} and {largest} options", "overtakes"),
         "separated": (f"A lead shows with {largest} options that does not show with {smallest}", "leads"),

@@ -71,7 +71,8 @@ def accuracy_table(findings: Findings, names: Names, *, keeps_order: bool) -> Ta
     counts = sorted({cell.key.condition.n for cell in findings.cells if is_ranked(cell.key)})
     text_columns = ["Model"] if len(blocks) == 1 else ["Data and condition", "Model"]
     effective = {}
-    for entry in (*findings.get(OVER_TASKS), *findings.get(EFFECTIVE_OPTIONS)):
+    entries = [*findings.get(OVER_TASKS), *findings.get(EFFECTIVE_OPTIONS)]
+    for entry in entries:
         effective[describe_data(entry.key, names), entry.key.model] = effective_wording.format_with_interval(entry)
     has_search = effective_wording.has_search(findings)
     rows: list[list[str]] = []
@@ -97,6 +98,8 @@ def accuracy_table(findings: Findings, names: Names, *, keeps_order: bool) -> Ta
     if effective:
         columns.append(effective_wording.COLUMN)
         note += f" {effective_wording.DEFINITION}"
+    if any(entry.steep_between for entry in entries):
+        note += " Where accuracy falls steeply between two N, that value may lie outside its interval."
     if len(blocks) == 1 and _UNNAMED_DATA not in blocks:
         note += f" The data is {next(iter(blocks))}."
     note += same_items_note(cell for cell in findings.cells if is_ranked(cell.key))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from mcq_robust.core.text import one_line, shortened
+from mcq_robust.core.text import counted, one_line, shortened
 from mcq_robust.diagnostics.tools import verdicts
 from mcq_robust.diagnostics.tools.findings import ToolCount, ToolFinding
 from mcq_robust.diagnostics.tools.next_steps import next_steps
@@ -81,11 +81,16 @@ def _summarize(finding: ToolFinding) -> str:
             f"and more tools are shown to lower it by less than {margin}."
         )
 
-    opening = f"Offer at most {finding.largest_n} tools"
+    fall = first_shown_fall(finding)
+    if fall:
+        opening = f"Offer at most {finding.largest_n} tools"
+    elif finding.largest_n > first.n:
+        opening = f"You can offer {finding.largest_n} tools, and these trials do not decide whether more are safe"
+    else:
+        opening = f"These trials do not decide whether more than {first.n} tools are safe"
     if beyond.n > finding.largest_n + 1:
         opening += f" (no number between {finding.largest_n} and {beyond.n} was tested)"
     sentences = [f"{opening}."]
-    fall = first_shown_fall(finding)
     if fall is None:
         sentences.append(f"Its success rate is {baseline}.")
     elif failure := hidden_failure(fall, finding):
@@ -116,6 +121,13 @@ def _gather_facts(finding: ToolFinding, findings: Findings) -> Iterator[Fact]:
     else:
         chances = _by_count({count.n: 1 / count.n for count in counts})
         yield Fact("Success rate", rates, f"random guessing gets {chances}")
+
+    if pilot := finding.rejected_pilot:
+        yield Fact(
+            f"Success rate with {pilot.count.n} tools",
+            percent(pilot.count.success_rate.value),
+            f"a rough figure from {counted(pilot.trials, 'pilot trial')}, after which the search gave up this number",
+        )
 
     false_picks = false_picks_by_n(finding.key, findings)
     if shares := {count.n: false_picks[count.n].value for count in counts if count.n in false_picks}:

@@ -16,7 +16,7 @@ from mcq_robust.results.costs import EffortByCell
 from mcq_robust.results.curves import differ_in_items, restrict_to_curve
 from mcq_robust.results.failure_kinds import FailureChange
 from mcq_robust.results.findings import FindingKey, Findings
-from mcq_robust.results.run import RunResults
+from mcq_robust.results.run import RunResults, grade_choices
 from mcq_robust.results.same_items import count_items_set_aside
 from mcq_robust.results.success import share_not_asked, trials_for_success
 from mcq_robust.stats import intervals
@@ -47,6 +47,13 @@ class ToolCount(Struct, frozen=True):
     """Whether it has enough trials in common with the other N for their success rates to be compared."""
 
 
+class RejectedPilot(Struct, frozen=True):
+    """A number of tools that `--n auto` gave up after a few trials, since they showed a loss beyond the margin."""
+
+    trials: int
+    count: ToolCount
+
+
 class ToolFinding(Struct, frozen=True):
     """What a series of cells shows, which differ only in their number of tools. `key` has no N."""
 
@@ -71,6 +78,8 @@ class ToolFinding(Struct, frozen=True):
     """Whether `--n auto` chose the numbers of tools."""
     items_set_aside: int = 0
     """How many queries are in no success rate, because they are not finished at every N."""
+    rejected_pilot: RejectedPilot | None = None
+    """The first try of `--n auto`, which is with the most tools, if the search rejected it early."""
 
     @property
     def first_beyond(self) -> ToolCount | None:
@@ -86,7 +95,8 @@ def analyse_run(run: RunResults, findings: Findings) -> None:
     findings.add(UNKNOWN_TOOLS, find_unknown_tools(run))
     if run.rules.selects_cells:
         return
-    all_series = analyse_tool_cells(run.cells, run.table.materials.datasets, run.effort, run.experiment.margin)
+    pilots = grade_choices(run.table.pilots) if run.table.pilots else []
+    all_series = analyse_tool_cells(run.cells, run.table.materials.datasets, run.effort, run.experiment.margin, pilots)
     findings.add(TOOLS, all_series)
     rows = [export_row(series.key, result) for series in all_series for result in series.by_tool]
     if rows:
@@ -94,7 +104,11 @@ def analyse_run(run: RunResults, findings: Findings) -> None:
 
 
 def analyse_tool_cells(
-    cells: Sequence[CellTrials], datasets: Mapping[str, Dataset], effort: EffortByCell, margin: float
+    cells: Sequence[CellTrials],
+    datasets: Mapping[str, Dataset],
+    effort: EffortByCell,
+    margin: float,
+    pilots: Sequence[CellTrials] = (),
 ) -> list[ToolFinding]:
     """Return a finding for each series of cells that differ only in their number of tools.
 
@@ -105,10 +119,14 @@ def analyse_tool_cells(
         is_plain = not cell.key.condition.filler and not cell.key.condition.perturbation
         if datasets[cell.key.dataset].tools and is_plain and len(trials_for_success(cell)):
             series_by_key.setdefault(cell.key.but(n=0), []).append(cell)
-    return [_analyse_series(series, datasets[key.dataset], effort, margin) for key, series in series_by_key.items()]
+    return [
+        _analyse_series(series, pilots, datasets[key.dataset], effort, margin) for key, series in series_by_key.items()
+    ]
 
 
-def _analyse_series(series: Sequence[CellTrials], dataset: Dataset, effort: EffortByCell, margin: float) -> ToolFinding:
+def _analyse_series(
+    series: Sequence[CellTrials], pilots: Sequence[CellTrials], dataset: Dataset, effort: EffortByCell, margin: float
+) -> ToolFinding:
     """Return the largest safe number of tools, and the mix-ups, of cells that are sorted by their number of tools."""
     smallest = series[0]
     finished = [trials_for_success(cell) for cell in series]
@@ -137,7 +155,24 @@ def _analyse_series(series: Sequence[CellTrials], dataset: Dataset, effort: Effo
         tools_without_trials=len(dataset.texts) - len(by_tool),
         searched=smallest.is_searched,
         items_set_aside=count_items_set_aside(on_curve, shared),
+        rejected_pilot=_find_rejected_pilot(series, pilots, margin),
     )
+
+
+def _find_rejected_pilot(
+    series: Sequence[CellTrials], pilots: Sequence[CellTrials], margin: float
+) -> RejectedPilot | None:
+    """Return the pilot with the most tools, if it has more than any full cell and shows a loss beyond the margin.
+
+    The search always tries that number first. The other pilots were chosen from the results, and are not evidence.
+    """
+    own_pilots = [pilot for pilot in pilots if pilot.key.but(n=0) == series[0].key.but(n=0)]
+    longest = max(own_pilots, key=lambda pilot: pilot.key.condition.n, default=None)
+    if longest is None or longest.key.condition.n < series[-1].key.condition.n:
+        return None
+    trials = trials_for_success(longest)
+    count = _compare_with_smallest(longest, series[0], trials[:0], {}, margin)
+    return RejectedPilot(len(trials), count) if is_shown_beyond(count.change, count.failures, margin) else None
 
 
 def _trials_to_decide(series: Sequence[CellTrials], counts: Sequence[ToolCount], margin: float) -> int | None:

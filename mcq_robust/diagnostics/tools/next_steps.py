@@ -43,7 +43,8 @@ def next_steps(finding: ToolFinding, findings: Findings) -> list[NextStep]:
     elif picks_falsely:
         purpose = "With the right tool taken out, it may still call one. See whether a system prompt stops that."
         steps.append(try_system_prompt(purpose, _CALL_NO_TOOL, findings))
-    fall = first_shown_fall(finding)
+    # The longest list of a search has all the user's tools, or as many as the provider takes.
+    fall = finding.rejected_pilot.count if finding.rejected_pilot else first_shown_fall(finding)
     failure = hidden_failure(fall, finding) if fall else None
     if fall and failure and failure.kind == "bad_arguments":  # `cure` goes by the success rate, and would see no loss.
         purpose = (
@@ -63,9 +64,9 @@ def next_steps(finding: ToolFinding, findings: Findings) -> list[NextStep]:
         else:
             steps.append(cure)
     steps += _rewrite_descriptions(finding, commands)
+    steps += _narrow_down(finding, findings, commands)
     if fall:
         steps += _decide(finding, commands)
-    steps += _narrow_down(finding, findings, commands)
     if verdict == verdicts.HOLDS and not finding.key.condition.absent:
         purpose = "Test whether it also calls no tool when none fits."
         steps.append(NextStep(purpose, commands.again(absent=0.2, out=f"{commands.folder}-absent")))

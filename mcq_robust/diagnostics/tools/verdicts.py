@@ -59,7 +59,7 @@ def first_shown_fall(finding: ToolFinding) -> ToolCount | None:
     for count in finding.counts:
         if verdict_of_count(count, finding) in (BEYOND, KIND_BEYOND):
             return count
-    return None
+    return finding.rejected_pilot.count if finding.rejected_pilot else None
 
 
 def hidden_failure(count: ToolCount, finding: ToolFinding) -> FailureChange | None:
@@ -69,8 +69,10 @@ def hidden_failure(count: ToolCount, finding: ToolFinding) -> FailureChange | No
         return max(count.failures, key=lambda failure: failure.rise.low or 0.0)
     if verdict != OPEN:
         return None
+    counted_kinds = [failure for failure in count.failures if failure.kind != "bad_arguments"]
     rising = [failure for failure in count.failures if failure.seems_beyond(finding.margin)]
+    if len(counted_kinds) == 1:  # The success rate shows all of this one kind.
+        rising = [failure for failure in rising if failure not in counted_kinds]
     if count.change_without_gains != count.change:
-        counted_kinds = [failure for failure in count.failures if failure.kind != "bad_arguments"]
         rising = rising or [failure for failure in counted_kinds if failure.after > failure.before]
     return max(rising, key=lambda failure: failure.after - failure.before, default=None)

@@ -38,8 +38,8 @@ class RunTable:
     published: "RunTable | None" = None
     """The cells that ask a benchmark as published. Their options are not shuffled, so they must enter no verdict on
     position, and are in neither `design` nor `trials`. `calls` has their calls, as belonging to no cell."""
-    pilot_trials: int = 0
-    """How many trials only steered `--n auto`. They are kept out in the same way, and `calls` has their calls."""
+    pilots: "RunTable | None" = None
+    """The cells that only steered `--n auto`. They are kept out in the same way, and `calls` has their calls."""
 
 
 def load_table(journal: Journal) -> RunTable:
@@ -54,7 +54,7 @@ def load_table(journal: Journal) -> RunTable:
         return table
     pilots = build_table(materials.cut_to(pilot_cells), journal)
     calls = _concat([table.calls, pilots.calls[pilots.calls.cell != NO_CELL].assign(cell=NO_CELL)])
-    return RunTable(table.design, table.materials, table.trials, calls, table.published, len(pilots.trials))
+    return RunTable(table.design, table.materials, table.trials, calls, table.published, pilots)
 
 
 def _build_with_published_apart(materials: Materials, journal: Journal) -> RunTable:

@@ -106,7 +106,7 @@ def test_by_takes_any_column_and_refuses_a_missing_one(cli, quiz, trials):
     assert set(trials("run").status) == {"answered"}
     assert set(trials("run").item_status.dropna()) == {"new"}
     assert (
-        "not comparable with published scores of de/test.jsonl: the options are shuffled, 30 of 60 items are sampled"
+        "not comparable with published scores of de/test.jsonl: the options are shuffled; 30 of 60 items are sampled"
         in ran.text
     )
     assert "--by colour" in cli(f"scale {quiz} --by colour", code=2).err

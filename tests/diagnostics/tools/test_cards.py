@@ -2,6 +2,7 @@
 
 import shlex
 import shutil
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -234,3 +235,43 @@ def test_a_cure_that_leaves_false_picks_advises_a_run_that_can_show_them(cli, ca
     cli(f"cure {data} --answer-by tool --solver instruct --model py/bots.py:never_declines --out run")
     (step,) = section_of_run("run", "cure").cards[0].next_steps
     assert "--absent 0.3" in step.command and "--rematch" not in step.command
+
+
+SLOW_FALL = """
+import re
+
+def falls(prompt, tools):
+    job, tool = map(int, re.findall(r"Job (\\d+) for T(\\d+)", prompt)[-1])
+    wanted = f"tool_{tool:02}"
+    misses = job % 4 if len(tools) > 30 else len(tools) > 6 and job % 20 == 0
+    return next(t["function"]["name"] for t in tools if (t["function"]["name"] == wanted) != bool(misses))
+"""
+
+
+def test_a_fall_that_only_the_first_pilot_of_a_search_shows_is_reported_with_a_cure_for_all_tools(cli, write):
+    write("t.jsonl", [{"name": f"tool_{n:02}", "description": "Does it."} for n in range(40)])
+    write("q.jsonl", [{"query": f"Job {n} for T{n % 40:02}", "tool": f"tool_{n % 40:02}"} for n in range(120)])
+    write("bots.py", SLOW_FALL)
+    cli("scale --tools t.jsonl --dataset q.jsonl --lang en --trials 120 --n auto --model py/bots.py:falls --out run")
+    (card,) = section_of_run("run", "tools").cards
+    assert card.verdict == "Success falls with more tools"
+    assert card.summary.startswith("Offer at most 6 tools.") and "with 40." in card.summary
+    (fact,) = [fact for fact in card.facts if fact.label == "Success rate with 40 tools"]
+    assert "20 pilot trials" in fact.reference
+    assert " cure " in card.next_steps[0].command and card.next_steps[0].command.endswith("--n 40")
+    methods = Path("run/report-methods.md").read_text(encoding="utf-8")
+    assert "by bisection" in methods and "It doubled N" not in methods
+
+
+@pytest.mark.parametrize(
+    ("right_by_n", "opening"),
+    [
+        ({4: 100, 16: 93}, "These trials do not decide whether more than 4 tools are safe"),
+        ({4: 100, 8: 100, 16: 93}, "You can offer 8 tools, and these trials do not decide whether more are safe"),
+    ],
+)
+def test_an_open_question_gives_no_order_and_one_kind_of_failure_hides_nothing(right_by_n, opening):
+    (card,) = section_of(*(planted_cell(right, trials=100, n=n) for n, right in right_by_n.items())).cards
+    assert card.verdict == "More tools may lower success"
+    assert card.summary.startswith(opening)
+    assert not any("hide" in doubt for doubt in card.doubts)

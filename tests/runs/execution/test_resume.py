@@ -106,7 +106,12 @@ def test_a_newer_or_damaged_journal_is_refused_and_left_alone(cli, write):
 def test_a_larger_design_pays_only_for_what_is_new(cli, server):
     command = f"scale --dataset en-spelling --env full --json {server.flags()}"
     first = cli(f"{command} --n 4 --trials 10")
-    assert "replaces the report" in cli(f"{command} --n 4,10 --trials 15").err
+    (table,) = Path("runs").glob("*/tables/results.tex")
+    first_table = table.read_bytes()
+    warning = cli(f"{command} --n 4,10 --trials 15").err
+    (copy,) = Path("runs").glob("*/earlier-reports/*/tables/results.tex")
+    assert "replaces the report" in warning and str(copy.parents[1]) in warning
+    assert copy.read_bytes() == first_table != table.read_bytes()
     assert len(server.calls) == 30
     assert cli(f"{command} --n 4 --trials 10").json == first.json
     assert len(server.calls) == 30
