@@ -618,6 +618,9 @@ class GapRunOptions(ExperimentOptions, total=False):
 class PadOptions(ExperimentOptions, total=False):
     """The keywords of `pad`."""
 
+    control_filler: str | FillerFunction
+    """Pad the 4 options of the control with this filler. The main result rests on that control. Default: prose in
+    the dataset's language."""
     seed: int
     """Make every random draw from this seed. Default: 0."""
     margin: float
@@ -640,7 +643,8 @@ class PadOptions(ExperimentOptions, total=False):
     env: str | Sequence[str]
     """Draw the wrong options from these environments: easy, full, hard or levels:1-2. Default: full."""
     filler: str | FillerFunction | Sequence[str | FillerFunction]
-    """Pad the prompt with each of these fillers. Default: ko-prose, en-prose, symbols, ko-list."""
+    """Also add each of these fillers to the long list, to see what a still longer prompt does. Default: ko-prose,
+    en-prose, symbols, ko-list."""
     perturb: str | OperatorFunction | Sequence[str | OperatorFunction]
     """Also ask each question as these operators change it. Default: none."""
     answer_by: Literal["letter", "number", "text", "tool"] | Sequence[Literal["letter", "number", "text", "tool"]]

@@ -314,3 +314,12 @@ def check_has_no_lettered_option(text: str, name: str) -> None:
             f"The filler {name} has the line {shortened(line[0].strip(), 40)!r}, which looks like a lettered option. "
             "Start it with a word, or leave out --answer-by letter."
         )
+
+
+def prose_filler(lang: str) -> str:
+    """Return the filler of prose in this language, or in English if there is none.
+
+    Prose in the options' own language is the nearest thing to length alone.
+    """
+    name = f"{lang}-prose"
+    return name if name in FILLERS.find() else "en-prose"

@@ -11,7 +11,7 @@ from mcq_robust.core import in_memory
 from mcq_robust.diagnostics.catalog import flag_options
 
 PROGRAM = "mcq-robust"
-_OPTIONS_WITH_OBJECTS = ("dataset", "tools", "reader", "filler", "perturb", "solver")
+_OPTIONS_WITH_OBJECTS = ("dataset", "tools", "reader", "filler", "control_filler", "perturb", "solver")
 
 
 def write_command(command: Command, values: Mapping[str, Any]) -> str:

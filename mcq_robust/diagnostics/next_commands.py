@@ -75,11 +75,21 @@ class NextCommands:
         command = self._equivalent_command(self._experiment)
         if command is None or (self._design.command == "run" and not changes):
             return "" if changes else self.stored("run", f"{self.folder}/experiment.toml", out=self.folder)
-        return write_command(command, _experiment_values(self._experiment) | {"out": self.folder} | changes)
+        values = _experiment_values(self._experiment) | {"control_filler": self._unusual_control_filler()}
+        return write_command(command, values | {"out": self.folder} | changes)
 
     def stored(self, command: str, *arguments: str, **options: Any) -> str:
         """Return the command line of a command that reads stored runs or files, such as `compare`."""
         return write_command_on_files(all_commands()[command], arguments, options)
+
+    def _unusual_control_filler(self) -> str | None:
+        """Return the filler of the controls of `pad`, if the user chose one in place of the usual prose."""
+        from mcq_robust.composer.padding import prose_filler
+
+        assert self._design and self._experiment
+        fillers = {grid.filler[0] for grid in self._experiment.grids if grid.pad_like_n}
+        usual = {prose_filler(lang) for source in self._design.provenance for lang in source.languages}
+        return fillers.pop() if len(fillers) == 1 and fillers != usual else None
 
     def _grid_of(self, dataset: str) -> Grid | None:
         """Return the experiment's first grid of settings on the dataset with this name, or None if it is not found."""

@@ -215,7 +215,7 @@ def _padding(findings: Findings) -> Iterator[str]:
             controls.append(f"{condition.n} options to the length of a {condition.like_n}-option prompt ({padding})")
     if controls:
         yield f"To tell length from the number of options, a control padded the prompts of {join_all(controls)}."
-        yield "The effect of the number of options includes that of more rivals, which even a perfect ranker suffers."
+        yield "The effect of the number of options includes that of having more wrong options that look right."
     yield (
         "Padded trials were paired with unpadded trials that had the same options in the same order. The smallest "
         f"loss of accuracy that counted as an effect was {100 * findings.design.experiment.margin:g} points."

@@ -90,13 +90,14 @@ def _conclude(
     # Unless `is_bounded`, the cost is only an upper limit, since it may include errors made at random with any list.
     if cost.is_above(0) and rematch.is_bounded:
         step = NextStep(LOOK_FOR_A_FIX, commands.measure("cure", key_in_run, n=n))
+        corrects = f"It corrects {percent(rematch.taken_back.value)} of them, more than a guesser would"
         if rematch.includes_sampling_noise:
             meaning = (
-                "It corrects more of them than a guesser would. It may be lost in the long list, or it may only be "
+                f"{corrects}. It may be lost in the long list, or it may only be "
                 "sampling its answer, which goes wrong more often among more options."
             )
             return LIST_OR_SAMPLING, meaning, [step]
-        return LIST_CAUSES_ERRORS, "It corrects more of them than a guesser would, so the list is a cause.", [step]
+        return LIST_CAUSES_ERRORS, f"{corrects}, so the list is a cause.", [step]
     if cost.is_below(_SMALL_COST):
         if obstacle := _why_cost_may_be_hidden(cell, rematch):
             return CAUSE_UNDECIDED, obstacle, []

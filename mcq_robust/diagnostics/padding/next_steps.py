@@ -67,8 +67,8 @@ def _decide_open_causes(case: Case, commands: NextCommands) -> Iterator[NextStep
         return
     if finding.trials_to_decide:
         purpose = (
-            f"About {finding.trials_to_decide:,} trials should decide this, unless the true fall is very near "
-            f"{name_margin(finding)}. They need no extra padding."
+            f"About {finding.trials_to_decide:,} trials should decide what is still open, unless the true fall is "
+            f"very near {name_margin(finding)}. They need no extra padding."
         )
         command = commands.again(trials=finding.trials_to_decide, filler=[NONE], precision=None)
         yield NextStep(purpose, command)

@@ -7,7 +7,7 @@ from mcq_robust.diagnostics.padding.wording import describe_curve, name_margin
 from mcq_robust.reports.percentages import percent
 from mcq_robust.reports.wording import listed
 
-_INCLUDES_RIVALS = "That includes the plain effect of more rivals, which even a perfect ranker suffers."
+_INCLUDES_RIVALS = "More options can hurt even a model that reads them all, since more of them may look right."
 _CANNOT_TELL = "the effect of a longer prompt cannot be separated from that of more options"
 
 

@@ -10,8 +10,8 @@ from mcq_robust.reports.wording import FILLER_PLACES, Names, in_points, listed
 from mcq_robust.results.cell_trials import CellKey
 
 MORE_RIVALS = (
-    "The change from option count includes the plain effect of more rivals, which even a perfect ranker suffers. "
-    "--rematch tells that from losing track of the list."
+    "The change from option count includes errors on wrong options that look right, of which a longer list has more. "
+    "--rematch tells those errors from losing track of the list."
 )
 PLACEMENTS = {side: f"{place} the options" for side, place in FILLER_PLACES.items()}
 _BUILT_IN_FILLERS = {

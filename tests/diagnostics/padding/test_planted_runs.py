@@ -1,6 +1,10 @@
 """Planted responders get the right conclusion, through the commands."""
 
+from pathlib import Path
+
 import pytest
+
+import mcq_robust
 
 EN = "--dataset en-spelling --json"
 
@@ -21,3 +25,25 @@ def test_padding_tells_length_from_option_count(cli, responder, trials, conclusi
     assert len(found["arms"]) == 8
     assert found["conclusion"] == conclusion
     assert [each["filler"] for each in found["fillers"] if each["stands_out"]] == odd
+
+
+def test_the_control_takes_the_users_filler_and_the_reports_command_repeats_that(cli, write):
+    write("fillers/rain.py", "def filler(rng):\n    return f'It rained on day {rng.randrange(300)}.'\n")
+    line = f"pad {EN} --n 10 --trials 10 --filler none --model sim/length --out run"
+    for flag, filler in (("", "en-prose"), ("--control-filler rain", "rain")):
+        cli(f"{line} {flag}")
+        assert set(mcq_robust.load_run("run").trials.filler.dropna()) - {""} == {filler}
+        summary = Path("run/summary.md").read_text(encoding="utf-8")
+        command = summary.partition("Command:")[2].split("```")[1]
+        assert ("--control-filler" in command) == bool(flag) and flag in command
+    assert "cannot be none" in cli(f"{line} --control-filler none", code=2).err
+
+
+def test_a_function_serves_as_the_controls_filler(tmp_path):
+    def rain(rng):
+        return f"It rained on day {rng.randrange(300)}."
+
+    options = {"dataset": "en-spelling", "n": 10, "trials": 10, "filler": "none", "model": "sim/length"}
+    result = mcq_robust.pad(control_filler=rain, out=tmp_path, **options)
+    assert any("rain" in str(filler) for filler in result.trials.filler)
+    assert "control_filler=rain" in (tmp_path / "summary.md").read_text(encoding="utf-8")

@@ -19,6 +19,7 @@ from mcq_robust.models.providers.hf.checkpoints import find_checkpoints
 from mcq_robust.models.providers.hf.continuations import encode_continuations
 from mcq_robust.models.providers.hf.generation import generate_tokens
 from mcq_robust.models.providers.hf.loading import LoadSettings, list_end_tokens, load_harness_tokenizer, load_model
+from mcq_robust.models.providers.hf.long_work import computing, hint_if_slow
 from mcq_robust.models.providers.hf.scoring import compute_tree_logprobs
 from mcq_robust.models.providers.hf.shared_prefixes import SharedPrefixes
 from mcq_robust.models.providers.hf.special_tokens import find_hidden_tokens
@@ -81,7 +82,7 @@ class Network:
         """Answer the first request, and any others that can share its batch. The replies have the requests' keys."""
         first_key, first_request = next(iter(requests.items()))
         try:
-            with torch.inference_mode():
+            with computing, torch.inference_mode():
                 if first_request.continuation:
                     return {first_key: self._answer_by_continuing(spec, first_request)}
                 prompt = self.encoded(spec, first_request)
@@ -250,7 +251,8 @@ class Network:
         """Generate a reply after each prompt, all in one batch."""
         room = min(map(self._count_room_for_reply, prompts))
         output_limit = min(spec.max_tokens or DEFAULT_MAX_TOKENS, room)
-        outputs = generate_tokens(self.model, spec, prompts, output_limit, seed)
+        with hint_if_slow(self.name, output_limit):
+            outputs = generate_tokens(self.model, spec, prompts, output_limit, seed)
         replies = []
         for prompt, output in zip(prompts, outputs, strict=True):
             reply = Reply(
