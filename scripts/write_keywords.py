@@ -84,6 +84,8 @@ def write_type(value_type: types.Type, *, is_path: bool, object_type: str = "") 
             return " | ".join(write_type(member, is_path=is_path) for member in members)
         case types.StrType() if is_path:
             return "PathLike"
+        case types.StrType() if object_type:
+            return f"str | {object_type}"
     return PLAIN_TYPES[type(value_type)]
 
 

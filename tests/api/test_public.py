@@ -25,7 +25,7 @@ def test_each_public_name_is_the_object_that_type_checkers_are_shown():
 def test_help_lists_an_argument_with_its_meaning_and_the_commands_default():
     text = " ".join(inspect.getdoc(mcq_robust.pad).split())
     assert "n: Explain the accuracy at this many options. Default: 100." in text
-    assert "filler: Pad the prompt with each of these fillers. Default: ko-prose, en-prose, symbols, ko-list." in text
+    assert "what a still longer prompt does. Default: ko-prose, en-prose, symbols, ko-list." in text
     assert "in place of `pad_tokens=`" in text
 
 

@@ -34,7 +34,6 @@ class ControlOptions(Struct, frozen=True):
             metavar="NAME",
             default_text="prose in the dataset's language",
             object_type="FillerFunction",
-            python_type="str | FillerFunction",
         ),
     ] = ""
 
