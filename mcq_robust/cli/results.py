@@ -88,7 +88,7 @@ def _print_findings(findings: "Findings", folder: Path, notes: Sequence[str], di
     else:
         room = max(_FEWEST_LINES_FOR_ANSWER, _MOST_LINES - last_lines.height - _height_of_notes(notes))
         overview = accuracy_by_n(findings, report)
-        terminal.print_brief(answer, report, legend=legend(findings), overview=overview, most_lines=room)
+        terminal.print_brief(answer, report, legend=legend(findings, report), overview=overview, most_lines=room)
     print_screen(answer)
     _log_notes(notes)
     print_screen(last_lines)

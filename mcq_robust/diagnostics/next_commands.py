@@ -1,5 +1,6 @@
 """Works out the commands that a report recommends, from the user's own arguments."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -16,6 +17,10 @@ from mcq_robust.results.findings import Findings
 
 _ASKING_OPTIONS = (*Source.__struct_fields__, "prompt", "shots_from", "targets", "protocol")
 """The options of a grid that any command on the same data needs as well."""
+_COMMANDS_WITH_SAME_TRIALS = ("scale", "pad", "run")
+"""Their --trials means what it does for `scale`. For a gate or a cure, it is only a limit."""
+_DEFAULT_FOLDER = re.compile(r"runs[/\\]scale-[0-9a-f]{8}")
+"""A folder that `scale` chooses by itself for the same items."""
 
 Values = dict[str, Any]
 """The values of options, by their names in Python."""
@@ -48,16 +53,13 @@ class NextCommands:
         values |= _dataset_values([grid]) | self._condition_values(key, grid, command)
         values |= {"seed": self._experiment.seed, "plugin_dirs": self._experiment.plugin_dirs}
         values["build"] = self._experiment.build
+        if command == "scale" and self._design.command in _COMMANDS_WITH_SAME_TRIALS:
+            values["trials"] = grid_values.get("trials")
+            if changes.get("rematch") and not _DEFAULT_FOLDER.fullmatch(self.folder):
+                values["out"] = self.folder  # The first calls of the rematch's trials are stored there.
         if changes.keys() & {"answer_by", "answer_format", "solver", "system"}:
             values["protocol"] = None  # A protocol fixes these.
         return write_command(all_commands()[command], values | changes)
-
-    def planned_trials(self, key: CellKey) -> int | None:
-        """Return how many trials the run planned for this cell, or None if it has no such cell."""
-        for cell in self._design.cells if self._design else ():
-            if CellKey(cell.model, cell.dataset, cell.solver, cell.condition) == key:
-                return cell.trials
-        return None
 
     def can_ask_sublists(self, dataset: str) -> bool:
         """Return whether a part of this dataset's lists can be asked, as the rematch and a tournament do."""

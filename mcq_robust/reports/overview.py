@@ -14,14 +14,14 @@ from mcq_robust.results.findings import Findings
 _HEADLINES_ON_ACCURACY = ("position", "ranking")
 
 
-def legend(findings: Findings) -> str:
+def legend(findings: Findings, report: Report) -> str:
     """Return a sentence that says what N is, or nothing if no question had options."""
     conditions = [key.condition for key in findings.keys if key.condition.n]
     if not conditions:
         return ""
     if findings.datasets and all(dataset.shape == "tool" for dataset in findings.datasets):
         return "N is the number of tools that a request was shown with."
-    if findings.get_by_name("effective_options"):
+    if findings.get_by_name("effective_options") and report.headline and report.headline.name in _HEADLINES_ON_ACCURACY:
         return (
             "N is the number of options that a question was shown with. Effective options is the N at which a model "
             "has lost 15% of its lead over guessing."

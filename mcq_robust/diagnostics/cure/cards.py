@@ -18,6 +18,8 @@ _FAILURES = {
     "option_fits": "When the right option is in the list, it is missed",
     "none_fits": "When no option fits, the model fails to decline",
 }
+_HIGH_SUCCESS_RATE = 0.9
+"""A confirmed cure whose success rate is shown to be below this gets a caution."""
 
 
 def make_card(
@@ -166,6 +168,11 @@ def _find_doubts(cure: CureFinding, verdict: str, left_out: LeftOut | None) -> I
     if cure.held_out_items < FEW_TARGETS:
         yield f"With fewer than {FEW_TARGETS} held-out items, the interval of the gain is only a rough guide."
     if verdict == verdicts.CONFIRMED:
+        if winner.success_rate.is_below(_HIGH_SUCCESS_RATE):
+            yield (
+                f"With this cure it still succeeds in only {percent_interval(winner.success_rate)} of the trials. That "
+                "beats the plain prompt, but was not compared with a short list."
+            )
         yield from _describe_trade(cure)
         yield from _search_alone_may_do_as_well(cure)
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from mcq_robust.config.design import Cell, Design
+from mcq_robust.core.errors import install_hint
 from mcq_robust.core.labels import ANSWER_FORMS
 from mcq_robust.core.outcomes import COULD_NOT_BE_ASKED
 from mcq_robust.core.text import counted
@@ -159,7 +160,7 @@ class Adviser:
             return
         purpose = (
             f"{longest.solver} matches words, and left out the right option in {percent(drops_gold.value)} of its "
-            "trials. Try a shortlist by meaning, which also works across languages. It needs the `embed` extra."
+            f"trials. Try a shortlist by meaning, which also works across languages. It {install_hint('embed')}"
         )
         solvers = [*self._design.experiment.grids[0].solver, f"{EMBEDDING_SHORTLIST}:{size_of(longest.solver)}"]
         yield NextStep(purpose, self._again(solver=solvers))

@@ -76,6 +76,12 @@ def make_card(cells: Sequence[CellFinding], findings: Findings, names: Names) ->
     )
 
 
+def key_line(card: Card, names: Names) -> str:
+    """Return the rematch's main figures for one model, for a report that is too short to show its card."""
+    figures = ". ".join(f"{fact.label}: {fact.value}" for fact in card.facts[:2])
+    return f"Rematch of {names.model(card.model)} with four options. {figures}."
+
+
 def _conclude(
     cell: CellFinding, rematch: Rematch, commands: NextCommands, key_in_run: CellKey
 ) -> tuple[str, str, list[NextStep]]:

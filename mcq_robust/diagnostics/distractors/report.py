@@ -16,6 +16,7 @@ from mcq_robust.results.cells import CellFinding
 from mcq_robust.results.findings import Findings
 
 _MOST_CELLS_QUOTED = 4
+_MOST_KEY_LINES = 3
 _INTRODUCTION = (
     "Wrong options that resemble the right one can make a list harder. This section describes the wrong options, and "
     "does not test whether their similarity caused any errors."
@@ -55,6 +56,7 @@ def section(findings: Findings, names: Names) -> Section:
         tables=[table for table in tables if table.rows],
         tone="warning" if steps else None,
         next_steps=steps,
+        key_lines=[rematch_cards.key_line(card, names) for card in cards if card.facts][:_MOST_KEY_LINES],
     )
 
 

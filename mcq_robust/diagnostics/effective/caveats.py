@@ -93,9 +93,7 @@ def next_steps(entry: EffectiveOptions, findings: Findings) -> list[NextStep]:
         counts = sorted({entry.smallest_n, before, round(math.sqrt(before * after)), after})
         purpose = "To place the fall more exactly, add an N between the two."
     condition = key.condition
-    command = commands.measure(
-        "scale", key, n=counts, trials=commands.planned_trials(key), absent=condition.absent, labels=[condition.labels]
-    )
+    command = commands.measure("scale", key, n=counts, absent=condition.absent, labels=[condition.labels])
     return [NextStep(purpose, command)]
 
 

@@ -74,6 +74,8 @@ def _extra_padding_facts(case: Case) -> Iterator[Fact]:
         remarks = []
         if case.harmful_fillers:
             remarks.append(f"padding with {listed(case.harmful_fillers)} is not counted here")
+        if not case.long_list.accuracy.is_above(1 / case.n):
+            remarks.append("it may already be guessing without the padding, so this cannot show harm")
         if longest.too_long:
             remarks.append(f"{percent(longest.too_long)} of the prompts could not be asked")
         yield _step_fact(label, case.long_list.accuracy, longest.accuracy, longest.accuracy_change, remarks)

@@ -73,7 +73,7 @@ def _describe_effects(finding: PaddingFinding, lists: str) -> str:
         f"With {finding.small_n} options, accuracy falls when the prompt is padded to the length of a "
         f"{finding.key.condition.n}-option prompt."
     )
-    count_hurts = f"{lists}, its accuracy falls even when the prompts are equally long. {_INCLUDES_RIVALS}"
+    count_hurts = f"{lists}, its accuracy falls even when the prompts are about equally long. {_INCLUDES_RIVALS}"
     count_is_small = f"a loss of {margin} or more from the added options is ruled out"
     if _only_guessing_explains_count(finding):
         count_is_small += ", after allowing for lucky guesses among few options"

@@ -141,7 +141,11 @@ def _describe_shorter_lists(series: Series, first_n: int) -> str:
         return "No shorter list was tested."
     biased = [cell for cell in shorter if verdict_of(cell) in SHOWN_BIASES]
     if biased:
-        kind = "A milder" if all(verdict_of(cell) == verdicts.EARLY_BIAS for cell in biased) else "Another"
+        kind = (
+            "A milder"
+            if all(verdict_of(cell) == verdicts.EARLY_BIAS for cell in biased)
+            else "Another kind of position"
+        )
         return f"{kind} bias also shows at {list_sizes(biased)}."
     previous = shorter[-1]
     if verdict_of(previous) == verdicts.NO_BIAS:
@@ -159,7 +163,7 @@ def _describe_longer_lists(series: Series, first_n: int) -> str:
             others.append(cell)
     if not others:
         return ""
-    kind = "A milder" if all(verdict_of(cell) == verdicts.EARLY_BIAS for cell in others) else "Another"
+    kind = "A milder" if all(verdict_of(cell) == verdicts.EARLY_BIAS for cell in others) else "Another kind of position"
     return f"{kind} bias shows at {list_sizes(others)}."
 
 

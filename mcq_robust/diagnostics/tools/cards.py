@@ -88,7 +88,9 @@ def _summarize(finding: ToolFinding) -> str:
         opening = f"You can offer {finding.largest_n} tools, and these trials do not decide whether more are safe"
     else:
         opening = f"These trials do not decide whether more than {first.n} tools are safe"
-    if beyond.n > finding.largest_n + 1:
+    if beyond.n == finding.largest_n + 2:
+        opening += f" ({finding.largest_n + 1} tools were not tested)"
+    elif beyond.n > finding.largest_n + 2:
         opening += f" (no number between {finding.largest_n} and {beyond.n} was tested)"
     sentences = [f"{opening}."]
     if fall is None:
@@ -100,7 +102,7 @@ def _summarize(finding: ToolFinding) -> str:
             f"Its success rate is {baseline}, and falls to {percent(fall.success_rate.value)} with {fall.n}."
         )
     if fall is not beyond:
-        sentences.append(f"With {beyond.n} tools, a fall of more than {margin} is not ruled out.")
+        sentences.append(f"With {beyond.n} tools, it is not yet known whether it falls by more than {margin}.")
         if failure := hidden_failure(beyond, finding):
             sentences.append(describe_rise(failure, first.n, beyond.n))
     return " ".join(sentences)
@@ -172,7 +174,7 @@ def _mix_up_fact(finding: ToolFinding) -> Fact:
         tool = finding.magnets[0]
         reference = f"{tool.picked:,} wrong calls; chance gives {tool.expected:.1f}"
         return Fact("Worst mix-up", f"calls {tool.text} instead of several others", reference)
-    reference = "a mix-up can be missed unless each tool has several queries"
+    reference = "a mix-up can be missed unless --trials is high enough to ask several queries for each tool"
     return Fact("Mix-ups between tools", "none confirmed", reference)
 
 

@@ -49,8 +49,8 @@ def counts_table(all_series: Sequence[ToolFinding], names: ToolNames, *, gives_v
             note += " The verdict gives no credit for a kind of failure that becomes rarer with more tools."
         if any(count.is_within_margin for series in all_series for count in series.counts[1:]):
             note += (
-                " The test for it is one-sided, and the intervals are two-sided. So a row can be within the margin "
-                "although its interval reaches a little beyond it."
+                " A row can be within the margin although its interval reaches a little beyond it. The test asks only "
+                "whether the rate falls (it is one-sided), so its 95% limit is nearer than the end of the interval."
             )
     return Table(
         name="tools",

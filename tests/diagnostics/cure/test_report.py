@@ -158,3 +158,12 @@ def test_a_model_whose_replies_are_always_empty_is_not_told_to_keep_the_plain_pr
     assert (card.verdict, card.tone) == ("No usable way of asking", "bad")
     assert card.summary == "No way of asking got usable answers, so none can be recommended."
     assert "--max-tokens" in card.next_steps[0].purpose
+
+
+@pytest.mark.parametrize(("accuracy", "has_caution"), [(0.8, True), (1, False)])
+def test_a_confirmed_cure_that_still_fails_often_says_so(cli, accuracy, has_caution):
+    model = f"sim/count:accuracy={accuracy}"
+    cli(f"{CURE} tournament:4 --dataset en-spelling --n 100 --trials 60 --model {model}")
+    card = only_card()
+    assert card.verdict == "Cure confirmed"
+    assert any("still succeeds in only" in doubt for doubt in card.doubts) == has_caution

@@ -1,8 +1,10 @@
 """Planted responders get the right conclusion, through the commands."""
 
+import shlex
 from pathlib import Path
 
 import pytest
+from planted_reports import section_of_run
 
 import mcq_robust
 
@@ -47,3 +49,15 @@ def test_a_function_serves_as_the_controls_filler(tmp_path):
     result = mcq_robust.pad(control_filler=rain, out=tmp_path, **options)
     assert any("rain" in str(filler) for filler in result.trials.filler)
     assert "control_filler=rain" in (tmp_path / "summary.md").read_text(encoding="utf-8")
+
+
+def test_the_advised_rematch_pays_only_for_its_second_tries_and_shows_its_figures(cli):
+    first = cli(f"pad {EN} --n 20 --trials 60 --filler none --model sim/count --out run").json
+    (step,) = [
+        step for step in section_of_run("run", "length-or-options").cards[0].next_steps if "--rematch" in step.command
+    ]
+    errors = (mcq_robust.load_run("run").trials.query("n == 20").right == 0).sum()
+    ran = cli("", *shlex.split(step.command)[1:])
+    assert first["padding"][0]["conclusion"] == "option count"
+    assert f"Made {errors} calls" in ran.text
+    assert "Errors corrected" in ran.text and "Accuracy lost to the list" in Path("run/summary.md").read_text("utf-8")
