@@ -88,7 +88,7 @@ def speed() -> None:
         for size in (2500, 5000, 10_000):
             Path(scratch, "clean.txt").write_text("\n".join(sentences[:size]), encoding="utf-8")
             used = measure([sys.executable, "-m", "mcq_robust", "dataset", "build", "clean.txt"], Path(scratch))
-            print(f"| {len(sentences[:size]):,} | {used.seconds:.1f} s |")
+            print(f"| {len(sentences[:size]):,} | {used.cpu_seconds:.1f} s |")
 
 
 if __name__ == "__main__":
