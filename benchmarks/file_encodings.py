@@ -101,7 +101,8 @@ def with_product(content: bytes) -> str | None:
 
 def with_chardet(content: bytes) -> str | None:
     """Return the text in the encoding that chardet finds for the whole file."""
-    encoding = chardet.detect(content, prefer_superset=True)["encoding"]
+    # chardet 7 calls this argument prefer_superset, which chardet 6 does not know.
+    encoding = chardet.detect(content, should_rename_legacy=True)["encoding"]
     return content.decode(encoding, "replace") if encoding else None
 
 
