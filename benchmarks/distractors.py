@@ -1,14 +1,12 @@
-"""Whether `hard` is a real test on MMLU, and how the default baseline does on other people's Korean.
+"""Whether `hard` is a real test on MMLU.
 
 python benchmarks/distractors.py DATA
 """
 
 import sys
-import tempfile
 from pathlib import Path
 from statistics import fmean
 
-import mcq_robust
 from mcq_robust.composer.datasets import load_dataset
 from mcq_robust.composer.trials import Composer
 from mcq_robust.config.experiment import Source
@@ -33,7 +31,3 @@ if __name__ == "__main__":
     mmlu = Composer(load_dataset(Source(str(data / "benchmarks/mmlu/test")), 0, lambda _: None), 0)
     for name in ("hard", "full"):
         print(f"MMLU, {name}: the top option is the item's own in {tops_among_own(mmlu, name):.0%}", flush=True)
-    with tempfile.TemporaryDirectory() as out:
-        models = ["baseline/proofread", "baseline/kiwi"]
-        result = mcq_robust.scale([4, 100], dataset=data / "ko/git_typo_pairs.jsonl", model=models, out=out)
-    print(result.cells[["model", "env", "n", "accuracy"]])
