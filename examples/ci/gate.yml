@@ -5,6 +5,7 @@ permissions:
 jobs:
   position-bias:
     runs-on: ubuntu-latest
+    timeout-minutes: 60
     steps:
       - uses: actions/checkout@v5 # for a dataset that is in your repository
       - uses: actions/setup-python@v6

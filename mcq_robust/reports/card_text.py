@@ -47,5 +47,6 @@ def later_findings(report: Report) -> list[LaterFinding]:
             if card.tone != "good":
                 findings.append(LaterFinding(card.tone, f"{card_heading(card, report)}: {card.verdict}", card.summary))
         if not section.cards and section.tone and section.tone != "good":
-            findings.append(LaterFinding(section.tone, section.title, " ".join(section.sentences[:1])))
+            line = section.problem or section.title
+            findings.append(LaterFinding(section.tone, line, " ".join(section.sentences[:1])))
     return sorted(findings, key=lambda finding: list(MARKS).index(finding.tone))

@@ -117,6 +117,8 @@ class Section:
     """The cards of the first section that has any are the report's headline."""
     tone: Tone | None = None
     """For a section without cards: whether it found a problem. A section that found one is never folded."""
+    problem: str = ""
+    """That problem in one line. A short report shows it in place of the title, which is only a question."""
     next_steps: list[NextStep] = field(default_factory=list)
     """Those that belong to no card."""
     key_lines: list[str] = field(default_factory=list)

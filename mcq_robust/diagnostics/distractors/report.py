@@ -55,6 +55,7 @@ def section(findings: Findings, names: Names) -> Section:
         sentences=sentences,
         tables=[table for table in tables if table.rows],
         tone="warning" if steps else None,
+        problem="Some wrong options may be too easy, or may be right too",
         next_steps=steps,
         key_lines=[rematch_cards.key_line(card, names) for card in cards if card.facts][:_MOST_KEY_LINES],
     )

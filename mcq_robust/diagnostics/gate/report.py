@@ -9,7 +9,7 @@ from mcq_robust.reports.document import Section
 from mcq_robust.reports.wording import Names
 from mcq_robust.results.findings import Findings
 
-_TITLE = "Does the model pass the release gate on position bias?"
+_TITLE = "Does the model pass the release gate?"
 _INTRODUCTION = (
     "Each question was shown with N options in random order, of which one is right. To pass, the model must be shown "
     "to have no large position bias, and its accuracy must be above {baseline}. It must also give enough usable "

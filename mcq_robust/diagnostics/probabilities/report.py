@@ -62,6 +62,7 @@ def section(findings: Findings, names: Names) -> Section:
         figures=[_figure(largest, names)],
         tables=[_table(scored_cells, names)],
         tone="warning" if with_prior else None,
+        problem="The probabilities seem to favour some labels, whatever the options say",
         next_steps=list(_advise_removing_prior(with_prior, findings, names)),
     )
 

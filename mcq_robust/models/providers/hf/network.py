@@ -36,6 +36,8 @@ _MIN_REPLY_TOKENS = 8
 """A prompt that leaves less room than this in the context is too long."""
 _MAX_UNKNOWN_SHARE = 0.05
 """The share of unknown tokens in a prompt above which the user is warned."""
+_SHORT_OUTPUT_LIMIT = 512
+"""The default for a model such as T5. It does not think, and with no context limit it can repeat itself for hours."""
 _UNLIMITED_CONTEXT = 10**9
 _MOST_OPENING_TOKENS = 40
 """How many tokens at the end of a prompt can hold a mark that opens the thinking."""
@@ -250,7 +252,8 @@ class Network:
     def _answer_by_generating(self, spec: ModelSpec, prompts: Sequence[list[int]], seed: int) -> list[Reply]:
         """Generate a reply after each prompt, all in one batch."""
         room = min(map(self._count_room_for_reply, prompts))
-        output_limit = min(spec.max_tokens or DEFAULT_MAX_TOKENS, room)
+        default_limit = _SHORT_OUTPUT_LIMIT if self._is_seq2seq and not self._template else DEFAULT_MAX_TOKENS
+        output_limit = min(spec.max_tokens or default_limit, room)
         with hint_if_slow(self.name, output_limit):
             outputs = generate_tokens(self.model, spec, prompts, output_limit, seed)
         replies = []

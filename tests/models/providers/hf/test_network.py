@@ -9,6 +9,7 @@ pytest.importorskip("torch", reason="needs the `local` extra")
 transformers = pytest.importorskip("transformers", reason="needs the `local` extra")
 
 from mcq_robust.models.providers.hf import network  # noqa: E402
+from mcq_robust.models.providers.hf.generation import GeneratedTokens  # noqa: E402
 
 
 @pytest.mark.parametrize("family", ["llama", "exaone4", "lfm2", "mamba", "t5"])
@@ -47,3 +48,19 @@ def test_a_length_limit_is_found_in_a_nested_config(tiny):
         ModelSpec("hf/x"), {0: Request.of("x" * 30)}
     )
     assert replies[0].stop == "too_long"
+
+
+@pytest.mark.parametrize(
+    ("family", "max_tokens", "limit"), [("t5", None, 512), ("t5", 2_000, 2_000), ("mamba", None, 16_000)]
+)
+def test_only_a_plain_encoder_decoder_has_a_short_default_output_limit(tiny, monkeypatch, family, max_tokens, limit):
+    limits = []
+
+    def generate(model, spec, prompts, output_limit, seed):
+        limits.append(output_limit)
+        return [GeneratedTokens([5], is_truncated=False)]
+
+    monkeypatch.setattr(network, "generate_tokens", generate)
+    loaded = network.Network(family, tiny.tokenizer(), tiny.model(family))
+    loaded.answer_batch(ModelSpec("hf/x", max_tokens=max_tokens), {0: Request.of("which one")})
+    assert limits == [limit]
