@@ -1,5 +1,6 @@
 """What each command does with its parsed options. Each imports what it needs when it runs, so `--help` stays quick."""
 
+import os
 import sys
 from collections.abc import Callable
 from contextlib import redirect_stdout
@@ -67,6 +68,8 @@ def _report(call: Invocation) -> None:
 
 def _diagnose(call: Invocation) -> None:
     """Analyse another evaluation harness's log for position bias, and write and show the report."""
+    # The matrices are small, so more threads only spin while they wait. NumPy reads this when it is first imported.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from mcq_robust.cli.results import report_and_exit
     from mcq_robust.commands import stored
     from mcq_robust.commands.options import pick_table

@@ -1,7 +1,6 @@
 """The same findings for results that another harness produced."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
@@ -15,7 +14,7 @@ from mcq_robust.core.hashing import digest
 from mcq_robust.core.text import counted
 from mcq_robust.diagnostics import registry
 from mcq_robust.diagnostics.ranking.findings import add_rankings
-from mcq_robust.readers.logs.choice_log import CONDITION_COLUMNS, ChoiceLog
+from mcq_robust.readers.logs.choice_log import CONDITION_COLUMNS, TRIAL_COLUMNS, ChoiceLog
 from mcq_robust.readers.positions import parse_whole_number
 from mcq_robust.results.cell_trials import CellKey, CellTrials
 from mcq_robust.results.cells import diagnose_cells
@@ -27,7 +26,6 @@ from mcq_robust.runs.store.table import RunTable
 from mcq_robust.solvers.registry import BASE_SOLVER, reshuffles
 from mcq_robust.stats.position import uniformity_p_value
 
-_COLUMNS = ("item", "gold", "chosen", "status", "order")
 UNIFORMITY_LEVEL = 0.01
 _COUNTS = [name for name, kind in Condition.__annotations__.items() if kind in (int, int | None)]
 ASSUMES_SHUFFLING = Doubt(
@@ -37,12 +35,8 @@ ASSUMES_SHUFFLING = Doubt(
 
 
 def findings_of_choice_log(log: ChoiceLog) -> Findings:
-    """Group the trials of another harness's log by model, condition and option count, and analyse each group."""
-    grouped: dict[tuple[str, tuple[str, ...], int], list[object]] = defaultdict(list)
-    for trial in log.trials:
-        values = (trial.item, trial.gold, trial.chosen, trial.status, trial.order)
-        grouped[trial.model, trial.condition, trial.n] += values
-    cells = [_cell_from_log(*key, grouped.pop(key)) for key in sorted(grouped)]
+    """Analyse each cell of another harness's log: the trials of one model, condition and option count."""
+    cells = [_cell_from_log(*key, log.cells.pop(key)) for key in sorted(log.cells)]
     notes = [*log.notes, *map(Doubt, _warnings(log, cells))]
     if not log.is_shuffled:
         notes.insert(0, ASSUMES_SHUFFLING)
@@ -66,7 +60,7 @@ def findings_of_stored_run(table: RunTable, trials: pd.DataFrame) -> Findings:
 def _findings(cells: list[CellTrials], notes: list[str], *, can_rank: bool = True) -> Findings:
     """Analyse these cells for position bias, rank their models if `can_rank`, and return the findings of `diagnose`."""
     # The signature is a hash of each cell's items, right and chosen positions, and statuses.
-    content = [(cell.key, digest([cell.trials[name].tolist() for name in _COLUMNS[:4]])) for cell in cells]
+    content = [(cell.key, digest([cell.trials[name].tolist() for name in TRIAL_COLUMNS[:4]])) for cell in cells]
     findings = Findings("diagnose", signature(log=digest(content)[:8]), notes=notes)
     findings.cells = diagnose_cells(cells)
     findings.simulated = {cell.key.model for cell in cells if cell.simulated}
@@ -88,12 +82,12 @@ def _findings(cells: list[CellTrials], notes: list[str], *, can_rank: bool = Tru
 def _cell_from_log(model: str, condition_texts: tuple[str, ...], n: int, values: list[object]) -> CellTrials:
     """Build the table of trials for one model, condition and option count of a log.
 
-    `values` is flat, to save memory: it has each trial's _COLUMNS in turn.
+    `values` has each trial's TRIAL_COLUMNS in turn.
     """
     given = {name: value for name, value in zip(CONDITION_COLUMNS, condition_texts, strict=True) if value}
     dataset = given.pop("dataset", "")
     solver = given.pop("solver", BASE_SOLVER)
-    columns: dict[str, Any] = {name: values[index :: len(_COLUMNS)] for index, name in enumerate(_COLUMNS)}
+    columns: dict[str, Any] = {name: values[index :: len(TRIAL_COLUMNS)] for index, name in enumerate(TRIAL_COLUMNS)}
     for name in ("gold", "chosen"):
         columns[name] = np.array(columns[name], dtype=np.int64)  # pandas is slow to infer this type.
     frame = pd.DataFrame(columns)

@@ -18,6 +18,8 @@ def normalized(text: str) -> str:
 
     Inner spaces stay as they are, because they may be the error that an item asks about.
     """
+    if type(text) is str and text.isascii() and text.isalnum():  # Most ids and numbers are, and a log has very many.
+        return text
     plain = unicodedata.normalize("NFC", encodable(text)).replace("\r\n", "\n").replace("\xa0", " ")
     return plain.strip("\x00").strip().strip("\ufeff")
 

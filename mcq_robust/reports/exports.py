@@ -1,6 +1,7 @@
 """Tables as CSV and Markdown. In both, users' and models' text stays text."""
 
 import codecs
+import itertools
 import json
 import re
 import tempfile
@@ -42,7 +43,10 @@ def _quoted(value: object) -> str:
 
 
 def _quoted_column(column: "pd.Series[Any]") -> list[str]:
-    """Return each value of a column as a CSV field. For speed, each distinct value is converted only once."""
+    """Return each value of a column as a CSV field, or only one field if all the values are equal.
+
+    For speed, each distinct value is converted only once.
+    """
     # Mixed Python objects cannot be grouped by value: a dict has no hash, and 1 equals True.
     if column.dtype == object and pd.api.types.infer_dtype(column) not in ("string", "empty"):
         return list(map(_quoted, column))
@@ -50,7 +54,7 @@ def _quoted_column(column: "pd.Series[Any]") -> list[str]:
     # A missing value has the code -1, which picks the empty text at the end.
     texts = [*map(_quoted, values.tolist()), ""]
     if (codes == codes[0]).all():  # Most columns describe the cell, and so rarely change.
-        return [texts[codes[0]]] * len(codes)
+        return [texts[codes[0]]]
     cells: list[str] = np.array(texts, dtype=object)[codes].tolist()
     return cells
 
@@ -77,8 +81,19 @@ def _csv_texts(frame: pd.DataFrame) -> Iterator[str]:
     """Yield a table's header as a line of CSV, and then its rows, many at a time."""
     yield ",".join(map(_quoted, frame.columns)) + "\r\n"
     for start in range(0, len(frame), _ROWS_AT_ONCE):
-        columns = [_quoted_column(column) for _, column in frame[start : start + _ROWS_AT_ONCE].items()]
-        yield "".join([",".join(row) + "\r\n" for row in zip(*columns, strict=True)])
+        yield _csv_lines(frame[start : start + _ROWS_AT_ONCE])
+
+
+def _csv_lines(rows: pd.DataFrame) -> str:
+    """Return some rows as lines of CSV. Neighbouring columns that never change are joined once, for all the rows."""
+    columns = [_quoted_column(column) for _, column in rows.items()]
+    parts: list[list[str]] = []
+    for is_constant, neighbours in itertools.groupby(columns, key=lambda fields: len(fields) == 1):
+        if is_constant:
+            parts.append([",".join(fields[0] for fields in neighbours)] * len(rows))
+        else:
+            parts += neighbours
+    return "\r\n".join(map(",".join, zip(*parts, strict=True))) + "\r\n"
 
 
 def markdown_text(text: str) -> str:

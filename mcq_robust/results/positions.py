@@ -97,7 +97,7 @@ def diagnose_positions(calls: pd.DataFrame, n: int) -> PositionFinding:
         return PositionFinding(list_size=n, verdict="inconclusive")
     chosen = answered.chosen.to_numpy()
     gold = answered.gold.to_numpy()
-    items = pd.factorize(answered.item, sort=True)[0]
+    items = intervals.cluster_codes(answered.item)
     rng = seeded_generator(n, len(chosen))
     # The null hypothesis: a simulated model that ignores position.
     blind = position.blind_model(chosen, gold, n, rng)

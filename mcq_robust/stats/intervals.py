@@ -54,6 +54,12 @@ def _bounded_estimate(value: float, low: float, high: float, *, bounds: tuple[fl
 def cluster_codes(clusters: ArrayLike) -> Positions:
     """Replace each cluster id with its index, from 0, among the sorted distinct ids. Both shapes are (trials,)."""
     ids = clusters if isinstance(clusters, pd.Series) else np.asarray(clusters)
+    if isinstance(ids, pd.Series) and isinstance(ids.dtype, pd.StringDtype) and len(ids) > 1:
+        # Texts are slow to hash and sort, and those of a large log are in order already.
+        earlier = ids.array[:-1]
+        later = ids.array[1:]
+        if not ids.hasnans and np.all(earlier <= later):
+            return np.cumsum(np.insert(np.asarray(earlier != later, dtype=bool), 0, False))
     codes: Positions = pd.factorize(ids, sort=True)[0]
     return codes
 

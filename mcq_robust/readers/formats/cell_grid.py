@@ -73,7 +73,7 @@ def grid_to_rows(
         is_complete = all_columns_are_named and len(cells) == len(names) and cells[0].strip()
         is_plain = "'" not in text and "`" not in text
         if is_complete and is_plain and cells != header_cells and not _TOTAL.fullmatch(cells[0]):
-            yield Row(file, unit, number, dict(zip(names, cells, strict=True)))
+            yield Row(file, unit, number, dict(zip(names, cells)))  # noqa: B905 (the lengths are equal)
             continue
         if _BLANK_OR_CODE_FENCE.fullmatch(text):
             continue

@@ -3,7 +3,7 @@
 import functools
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -48,6 +48,19 @@ _REPEAT_COLUMN_NAME = re.compile("seed|epoch|trial|repeat|perm|shuffle|order", r
 _BLANKS = {"", "na", "n/a", "nan", "none", "null", "<na>", "-"}
 
 
+class LoggedCell(NamedTuple):
+    """What the trials of one cell of a log have in common."""
+
+    model: str
+    condition: tuple[str, ...]
+    n: int
+
+
+TRIAL_COLUMNS = ("item", "gold", "chosen", "status", "order")
+TrialsByCell = dict[LoggedCell, list[object]]
+"""Each cell's list is flat, to save memory: it has each trial's TRIAL_COLUMNS in turn."""
+
+
 class LoggedTrial(Struct, frozen=True):
     """One trial of a log. Its positions count from 1, and `chosen` is 0 unless the status is "answered"."""
 
@@ -62,13 +75,18 @@ class LoggedTrial(Struct, frozen=True):
     order: str = ""
     """It tells apart the showings of an item. Without it, those with one gold position count as one prompt."""
 
+    @property
+    def cell(self) -> LoggedCell:
+        """The cell that the trial belongs to."""
+        return LoggedCell(self.model, self.condition, self.n)
+
 
 @dataclass(frozen=True)
 class ChoiceLog:
     """The trials of a log, and what the user should know about how they were read."""
 
-    trials: Iterable[LoggedTrial]
-    """They can be read only once."""
+    cells: TrialsByCell
+    """To free memory, the analysis takes each cell out as it reads it."""
     single_option: int
     """The number of rows that were left out: they have one option, or their right answer was removed on purpose."""
     out_of_range: int
@@ -112,7 +130,7 @@ def read_choice_log(source: Iterable[Row], base: int | None) -> ChoiceLog:
         if is_out_of_range:
             out_of_range += rows_per_pattern[index]
     left_out = len(log.pattern_indexes) - usable_count
-    return ChoiceLog(_expand_trials(log, trial_by_pattern), single_option=left_out, out_of_range=out_of_range)
+    return ChoiceLog(_group_rows(log, trial_by_pattern), single_option=left_out, out_of_range=out_of_range)
 
 
 def _find_usable_patterns(patterns: Sequence[Row]) -> dict[int, _UsableRow]:
@@ -135,20 +153,27 @@ def _is_positive_share(text: str) -> bool:
     return bool(re.fullmatch(r"0\.\d+", text)) and float(text) > 0
 
 
-def _expand_trials(log: CompactLog, trial_by_pattern: Mapping[int, LoggedTrial]) -> Iterator[LoggedTrial]:
-    """Yield a trial for each usable row of the log, by adding the row's own item and order to its parsed pattern.
+def group_trials(trials: Iterable[LoggedTrial]) -> TrialsByCell:
+    """Return the values of these trials by cell."""
+    cells: TrialsByCell = {}
+    for trial in trials:
+        cells.setdefault(trial.cell, []).extend((trial.item, trial.gold, trial.chosen, trial.status, trial.order))
+    return cells
+
+
+def _group_rows(log: CompactLog, trial_by_pattern: Mapping[int, LoggedTrial]) -> TrialsByCell:
+    """Return the values of the log's usable rows by cell: a row's own item and order, with its parsed pattern.
 
     A pattern is what many rows share: the model, the number of options, the gold, the choice and the condition.
     """
+    cells: TrialsByCell = {}
+    # A log may have a million rows, so the cell is looked up once for each pattern.
+    cell_by_pattern = {index: cells.setdefault(trial.cell, []) for index, trial in trial_by_pattern.items()}
     rows = zip(log.pattern_indexes, log.items, log.orders, strict=True)
     for number, (index, item, order) in enumerate(rows, 1):
-        if index not in trial_by_pattern:
-            continue
-        if not item:
-            item = f"#{number}"
-        trial = trial_by_pattern[index]
-        # The arguments are positional because that is faster, and a log may have a million rows.
-        yield LoggedTrial(trial.model, item, trial.n, trial.gold, trial.chosen, trial.status, trial.condition, order)
+        if trial := trial_by_pattern.get(index):
+            cell_by_pattern[index].extend((item or f"#{number}", trial.gold, trial.chosen, trial.status, order))
+    return cells
 
 
 def _read_trial(row: Row, n: int, base: int) -> tuple[LoggedTrial, bool]:

@@ -13,7 +13,7 @@ from mcq_robust.core.errors import InputError
 from mcq_robust.core.hashing import digest
 from mcq_robust.core.labels import AnswerBy, name_of
 from mcq_robust.core.text import counted, shortened
-from mcq_robust.readers.logs.choice_log import CONDITION_COLUMNS, ChoiceLog, LoggedTrial
+from mcq_robust.readers.logs.choice_log import CONDITION_COLUMNS, ChoiceLog, LoggedTrial, group_trials
 from mcq_robust.readers.positions import parse_letter, parse_whole_number
 
 EXPORT_FIELD = "mcq_robust"
@@ -95,7 +95,8 @@ class TrialCollector:
             raise InputError(f"{name} holds no multiple-choice sample that can be used. It has {contents}.")
         notes: list[str] = [Doubt(f"Left out {samples}.") for samples in left_out]
         notes.extend(dict.fromkeys(self.notes))
-        return ChoiceLog(self.trials, single_option=0, out_of_range=0, notes=notes, is_shuffled=self.are_all_exported)
+        cells = group_trials(self.trials)
+        return ChoiceLog(cells, single_option=0, out_of_range=0, notes=notes, is_shuffled=self.are_all_exported)
 
 
 def decode_json(text: str | bytes, place: str) -> Any:
