@@ -89,6 +89,7 @@ class Runner:
         self._live: dict[str, LiveCalls] = {}
         self._batchers: dict[str, Batcher] = {}
         self._in_flight: dict[str, asyncio.Event] = {}
+        self._turn = asyncio.Lock()
         self._cut_off_watches = {model.label: CutOffWatch(model, journal) for model in plan.design.models}
         self._cut_off_reason: str | None = None
 
@@ -208,7 +209,17 @@ class Runner:
                 self._stop.set(str(fault))
             if self._stop.reason:
                 return
-            await asyncio.sleep(0)  # a model that never waits must still let the others, and Ctrl-C, in
+            await self._wait_for_turn()
+
+    async def _wait_for_turn(self) -> None:
+        """Let the event loop run before this worker goes on, and let the workers go on one at a time.
+
+        A model that never waits must still let the others, and Ctrl-C, in. And if all the workers whose replies came
+        together went on at once, no request would leave until every prompt was built. Their next replies would then
+        come together too, and the same wait would be repeated in every round.
+        """
+        async with self._turn:
+            await asyncio.sleep(0)
 
     def _rewrites(self) -> Iterator[Work]:
         """Return one job for each perturbed text that is not stored yet. The job makes the text and stores it."""
