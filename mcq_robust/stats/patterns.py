@@ -239,12 +239,13 @@ def _fisher_lower_tails(hits: Positions, trials: Positions, total_hits: int, tot
     total_misses = total_trials - total_hits
     is_below_average = hits * total_trials < trials * total_hits
     log_all_ways = binomial.log_coefficient(total_trials, trials)
+    log_ways_by_hits = binomial.log_coefficient(total_hits, np.arange(total_hits + 1))
+    log_ways_by_misses = binomial.log_coefficient(total_misses, np.arange(total_misses + 1))
     tails = np.ones(len(hits))
     for index in np.flatnonzero(is_below_average):
         hit_counts = np.arange(max(0, trials[index] - total_misses), hits[index] + 1)
-        log_ways_to_hit = binomial.log_coefficient(total_hits, hit_counts)
-        log_ways_to_miss = binomial.log_coefficient(total_misses, trials[index] - hit_counts)
-        tails[index] = np.exp(log_ways_to_hit + log_ways_to_miss - log_all_ways[index]).sum()
+        log_ways = log_ways_by_hits[hit_counts] + log_ways_by_misses[trials[index] - hit_counts]
+        tails[index] = np.exp(log_ways - log_all_ways[index]).sum()
     return tails
 
 

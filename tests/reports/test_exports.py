@@ -13,3 +13,9 @@ def test_a_csv_file_in_pieces_has_a_mark_if_even_its_last_row_is_not_ascii(monke
     frame = pd.DataFrame({"n": [4, 4, 8], "text": ["a,b", "=1", last], "none": None})
     expected = f'n,text,none\r\n4,"a,b",\r\n4,\'=1,\r\n8,{last},\r\n'
     assert b"".join(exports.csv_pieces(frame)) == mark + expected.encode()
+
+
+def test_constant_columns_keep_their_places_between_those_that_change():
+    frame = pd.DataFrame({"a": "x", "b": None, "c": [1, 2], "d": "y,z", "e": 0.5, "f": ["p", "q"]})
+    expected = 'a,b,c,d,e,f\r\nx,,1,"y,z",0.5,p\r\nx,,2,"y,z",0.5,q\r\n'
+    assert b"".join(exports.csv_pieces(frame)) == expected.encode()

@@ -1,6 +1,7 @@
 from collections import Counter
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 from statsmodels.stats.proportion import proportion_confint
@@ -43,3 +44,17 @@ def test_a_contrast_on_thirty_targets_covers_though_items_change_as_a_whole(flip
     rng, items = np.random.default_rng(0), np.repeat(np.arange(30), 10)
     estimates = [intervals.mean((rng.random(30) < flipping)[items], items) for _ in range(500)]
     assert np.mean([estimate.low <= flipping <= estimate.high for estimate in estimates]) >= 0.92
+
+
+@pytest.mark.parametrize("dtype", ["string[pyarrow]", "string[python]", object])
+@pytest.mark.parametrize(
+    ("ids", "codes"),
+    [
+        (["q1", "q1", "q10", "q2", "q2", "가"], [0, 0, 1, 2, 2, 3]),
+        (["q1", "q2", "q1", "q10"], [0, 2, 0, 1]),
+        (["q1", "q2", None], [0, 1, -1]),
+        (["q1"], [0]),
+    ],
+)
+def test_cluster_codes_are_ranks_whether_or_not_the_ids_are_sorted(ids, codes, dtype):
+    assert intervals.cluster_codes(pd.Series(ids, dtype=dtype)).tolist() == codes

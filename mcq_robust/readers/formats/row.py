@@ -44,6 +44,8 @@ class Row(Struct, frozen=True):
     def text(self, field: str) -> str:
         """Return a field as normalized text, which is empty if the field is missing. A list or object is refused."""
         value = self.values.get(field)
+        if type(value) is str:  # Nearly every value is.
+            return normalized(value)
         if isinstance(value, list | dict):
             raise InputError(f"{self.place}: `{field}` holds a list or an object, where text is expected.")
         return "" if value is None else normalized(str(value))
