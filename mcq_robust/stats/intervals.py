@@ -58,7 +58,7 @@ def cluster_codes(clusters: ArrayLike) -> Positions:
         # Texts are slow to hash and sort, and those of a large log are in order already.
         earlier = ids.array[:-1]
         later = ids.array[1:]
-        if not ids.hasnans and np.all(earlier <= later):
+        if not ids.hasnans and np.asarray(earlier <= later, dtype=bool).all():
             return np.cumsum(np.insert(np.asarray(earlier != later, dtype=bool), 0, False))
     codes: Positions = pd.factorize(ids, sort=True)[0]
     return codes
