@@ -56,7 +56,7 @@ def cluster_codes(clusters: ArrayLike) -> Positions:
     ids = clusters if isinstance(clusters, pd.Series) else np.asarray(clusters)
     if isinstance(ids, pd.Series) and isinstance(ids.dtype, pd.StringDtype) and len(ids) > 1:
         # Texts are slow to hash and sort, and those of a large log are in order already.
-        earlier = ids.array[:-1]
+        earlier: Any = ids.array[:-1]
         later = ids.array[1:]
         if not ids.hasnans and np.asarray(earlier <= later, dtype=bool).all():
             return np.cumsum(np.insert(np.asarray(earlier != later, dtype=bool), 0, False))
