@@ -17,7 +17,7 @@ from mcq_robust.results.findings import Findings
 
 _ASKING_OPTIONS = (*Source.__struct_fields__, "prompt", "shots_from", "targets", "protocol")
 """The options of a grid that any command on the same data needs as well."""
-_COMMANDS_WITH_SAME_TRIALS = ("scale", "pad", "run")
+_COMMANDS_WITH_SAME_TRIALS = {"scale", "pad", "run"}
 """Their --trials means what it does for `scale`. For a gate or a cure, it is only a limit."""
 _DEFAULT_FOLDER = re.compile(r"runs[/\\]scale-[0-9a-f]{8}")
 """A folder that `scale` chooses by itself for the same items."""
@@ -53,7 +53,7 @@ class NextCommands:
         values |= _dataset_values([grid]) | self._condition_values(key, grid, command)
         values |= {"seed": self._experiment.seed, "plugin_dirs": self._experiment.plugin_dirs}
         values["build"] = self._experiment.build
-        if command == "scale" and self._design.command in _COMMANDS_WITH_SAME_TRIALS:
+        if {command, self._design.command} <= _COMMANDS_WITH_SAME_TRIALS:
             values["trials"] = grid_values.get("trials")
             if changes.get("rematch") and not _DEFAULT_FOLDER.fullmatch(self.folder):
                 values["out"] = self.folder  # The first calls of the rematch's trials are stored there.

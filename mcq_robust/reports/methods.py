@@ -42,7 +42,11 @@ def sources(findings: Findings) -> list[str]:
 
 def as_markdown(findings: Findings) -> str:
     """Return the methods and their sources as a Markdown file."""
-    blocks = ["# Methods", *map(markdown_text, describe(findings)), "## References"]
+    blocks = ["# Methods", *map(markdown_text, describe(findings))]
+    if findings.notes:
+        blocks += ["## Notes on this run", "Add to your paper those that a reader needs."]
+        blocks.append("\n".join(f"- {markdown_text(note)}" for note in findings.notes))
+    blocks.append("## References")
     blocks.append("\n".join(f"- {markdown_text(source)}" for source in sources(findings)))
     blocks.append(f"The same works are in {REFERENCES_FILE}. Add the sources of your datasets and models.")
     blocks += ["Signature:", code_block(findings.signature)]

@@ -110,8 +110,9 @@ def _not_above_chance(series: Series) -> Iterator[str]:
     below_chance = [cell for cell in series.ends if cell.competence.is_below(0)]
     if below_chance:
         yield f"At {list_sizes(below_chance)}, it does worse than guessing."
-    undecided = [cell for cell in series.ends if not is_above_chance(cell) and not cell.competence.is_below(0)]
-    if undecided:
+    undecided = [cell for cell in series.main_cells if not is_above_chance(cell) and not cell.competence.is_below(0)]
+    undecided = [cell for cell in undecided if cell.accuracy.value is not None]
+    if any(cell in undecided for cell in series.ends):
         yield f"At {list_sizes(undecided)}, these trials cannot tell whether it does better than guessing."
 
 

@@ -19,6 +19,8 @@ from mcq_robust.results.probabilities import Probabilities
 from mcq_robust.solvers.registry import BASE_SOLVER
 
 _MOST_LINES = 6
+_LOW_COVERAGE = 0.05
+"""If all the labels together get less probability than this, the model would mostly have written something else."""
 _INTRODUCTION = (
     "The model gave a probability to the options, and the likeliest one counted as its choice. The probabilities show "
     "how near it came when it was wrong, whether its confidence can be trusted, and whether it favours some labels."
@@ -54,15 +56,19 @@ def section(findings: Findings, names: Names) -> Section:
     with_prior = [scored.cell for scored in quoted if prior_ratio(scored.probabilities) >= NOTABLE_PRIOR]
     if findings.has_stopped_early:
         with_prior = []
+    low_coverage = _describe_low_coverage(scored_cells, names)
+    problem = "The probabilities seem to favour some labels, whatever the options say"
+    if low_coverage:
+        problem = "The options get little probability, so a written reply may differ from the scored choice"
     return Section(
         name="probabilities",
         title="What do the model's probabilities show?",
         introduction=_INTRODUCTION,
-        sentences=[" ".join(_describe(scored, names)) for scored in quoted],
+        sentences=[*low_coverage, *(" ".join(_describe(scored, names)) for scored in quoted)],
         figures=[_figure(largest, names)],
         tables=[_table(scored_cells, names)],
-        tone="warning" if with_prior else None,
-        problem="The probabilities seem to favour some labels, whatever the options say",
+        tone="warning" if with_prior or low_coverage else None,
+        problem=problem,
         next_steps=list(_advise_removing_prior(with_prior, findings, names)),
     )
 
@@ -74,6 +80,23 @@ def _at_largest_n(scored_cells: Sequence[ScoredCell]) -> list[ScoredCell]:
         largest[scored.cell.key.but(n=0)] = scored
     keys = sorted(largest, key=lambda key: (bool(key.condition.filler), key.solver != BASE_SOLVER))
     return [largest[key] for key in keys]
+
+
+def _describe_low_coverage(scored_cells: Sequence[ScoredCell], names: Names) -> list[str]:
+    """Return a paragraph on the cell whose labels get the least probability, if that is low.
+
+    Answers by text are left out, since a long text has a small probability by nature.
+    """
+    by_label = [scored for scored in scored_cells if scored.cell.key.condition.answer_by != "text"]
+    lowest = min(by_label, key=lambda scored: scored.probabilities.covered, default=None)
+    if lowest is None or lowest.probabilities.covered >= _LOW_COVERAGE:
+        return []
+    key = lowest.cell.key
+    return [
+        f"{names.model(key.model)} ({names.cell(key)}): All the labels together get only "
+        f"{percent(lowest.probabilities.covered)} of its probability. It would mostly write something else, such as a "
+        "label with a full stop, or an option's text. See whether the result holds with another --answer-by."
+    ]
 
 
 def _describe(scored: ScoredCell, names: Names) -> Iterator[str]:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from mcq_robust.core.outcomes import REPLIED
+from mcq_robust.core.text import counted
 from mcq_robust.core.types import Estimate
 from mcq_robust.diagnostics.effective import wording as effective_wording
 from mcq_robust.diagnostics.effective.findings import EFFECTIVE_OPTIONS, OVER_TASKS
@@ -102,7 +103,8 @@ def accuracy_table(findings: Findings, names: Names, *, keeps_order: bool) -> Ta
         note += " Where accuracy falls steeply between two N, that value may lie outside its interval."
     if len(blocks) == 1 and _UNNAMED_DATA not in blocks:
         note += f" The data is {next(iter(blocks))}."
-    note += same_items_note(cell for cell in findings.cells if is_ranked(cell.key))
+    ranked_cells = [cell for cell in findings.cells if is_ranked(cell.key) and cell.trials]
+    note += _describe_sample(ranked_cells) + same_items_note(ranked_cells)
     if bold:
         note += " Bold marks the highest accuracy on the same data, whether or not its lead is significant."
     if findings.simulated:
@@ -118,6 +120,15 @@ def accuracy_table(findings: Findings, names: Names, *, keeps_order: bool) -> Ta
         columns_named_by_data=accuracy_columns,
         bold=frozenset(bold),
     )
+
+
+def _describe_sample(cells: Sequence[CellFinding]) -> str:
+    """Return a sentence, which starts with a space, on how many trials each accuracy in the table rests on."""
+    sizes = [cell.same_items.trials if cell.same_items and cell.is_on_curve else cell.trials for cell in cells]
+    trials = counted(max(sizes), "trial")
+    if min(sizes) < max(sizes):
+        trials = f"{min(sizes):,} to {trials}"
+    return f" Each accuracy on one dataset rests on {trials}."
 
 
 def _blocks(findings: Findings, names: Names) -> dict[str, _Block]:

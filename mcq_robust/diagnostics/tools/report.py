@@ -111,5 +111,6 @@ def _no_fit_section(cells: Sequence[CellFinding], findings: Findings, names: Too
         sentences=describe_no_fit(cells, names),
         tables=[no_fit_table(cells, names, is_main=True)],
         tone="warning" if picks_falsely else None,
+        problem="An option is often picked when none fits",
         next_steps=[try_system_prompt(purpose, _ONLY_IF_RIGHT, findings)] if picks_falsely else [],
     )

@@ -25,6 +25,12 @@ def test_a_favourite_label_is_a_warning_with_a_next_step():
     assert (result.tone, len(result.next_steps)) == ("warning", 1)
 
 
+def test_labels_with_little_probability_are_a_warning():
+    result = section_with_prior([0.002] * 5)
+    assert result.tone == "warning" and "little probability" in result.problem
+    assert "only 1% of its probability" in result.sentences[0]
+
+
 def test_an_even_prior_is_no_warning():
     result = section_with_prior([0.2] * 5)
     assert (result.tone, result.next_steps) == (None, [])
