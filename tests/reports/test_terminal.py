@@ -51,7 +51,8 @@ def test_the_default_run_takes_at_most_40_lines_and_verbose_adds_every_table(cli
 
     whole = cli("report run --verbose").out
     assert "RStd" in whole and "Output tokens" in whole
-    assert [line for line in whole.splitlines() if len(line) > 80 and not line.startswith(("Sig", "Command"))] == []
+    never_wrapped = ("Sig", "Command", "    mcq-robust ")
+    assert [line for line in whole.splitlines() if len(line) > 80 and not line.startswith(never_wrapped)] == []
 
 
 def test_accuracy_at_every_n_is_shown_where_there_is_room(cli):

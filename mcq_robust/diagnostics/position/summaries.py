@@ -28,8 +28,8 @@ def summarize(series: Series, names: SettingNames) -> str:
             )
         case verdicts.ACCURACY_FALLS:
             return (
-                f"It is less accurate at {where} than at N={series.ends[0].key.condition.n}, but no test finds that "
-                f"its choices there depend on position. {_describe_ruled_out([cell])}"
+                f"It is less accurate at {where} than at N={series.ends[0].key.condition.n}, but no test finds a "
+                f"position bias there. {_describe_ruled_out([cell])}"
             )
         case verdicts.AT_CHANCE if cell.competence.is_below(0):
             return f"At {where}, it does worse than guessing, although no position bias was found."

@@ -60,8 +60,8 @@ def section_of(*cells, **fields):
             "Offer at most 16 tools (no number between 16 and 64 was tested). Its success rate is 100% with 4 tools, "
             "and falls to 60% with 64.",
         ),
-        ({4: 100, 16: 96}, "More tools may lower success", "With 16 tools, a fall of more than 5 points is not ruled"),
-        ({4: 100, 16: 96, 64: 60}, "Success falls with more tools", "60% with 64. With 16 tools, a fall of more"),
+        ({4: 100, 16: 96}, "More tools may lower success", "With 16 tools, it is not yet known whether it falls by"),
+        ({4: 100, 16: 96, 64: 60}, "Success falls with more tools", "60% with 64. With 16 tools, it is not yet"),
         ({4: 25, 16: 25}, "May be guessing the tool", "No number of tools can be recommended."),
         ({16: 100}, "Only one number of tools tested", "100% with 16 tools"),
     ],
