@@ -256,7 +256,9 @@ class Study:
         if earlier is None or not self._differs_from(earlier, plan, journal):
             return
         copy = self.folder / "earlier-reports" / digest([(cell.id, cell.trials) for cell in earlier.cells])[:8]
-        kept = f" A copy of the earlier report is in {copy}." if copy_report(self.folder, copy) else ""
+        kept = ""
+        if copy_report(self.folder, copy):
+            kept = f" A copy is in {copy}, and its summary.md has the command that brings that run back."
         log.warning(
             f"This run replaces the report in {self.folder}, which was made with other settings or trials.{kept} "
             "Every stored reply is kept, and is reused where it matches."

@@ -1,6 +1,5 @@
 """Works out the commands that a report recommends, from the user's own arguments."""
 
-import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -19,8 +18,6 @@ _ASKING_OPTIONS = (*Source.__struct_fields__, "prompt", "shots_from", "targets",
 """The options of a grid that any command on the same data needs as well."""
 _COMMANDS_WITH_SAME_TRIALS = {"scale", "pad", "run"}
 """Their --trials means what it does for `scale`. For a gate or a cure, it is only a limit."""
-_DEFAULT_FOLDER = re.compile(r"runs[/\\]scale-[0-9a-f]{8}")
-"""A folder that `scale` chooses by itself for the same items."""
 
 Values = dict[str, Any]
 """The values of options, by their names in Python."""
@@ -52,10 +49,10 @@ class NextCommands:
         values = _model_values([spec]) | {name: grid_values[name] for name in _ASKING_OPTIONS if name in grid_values}
         values |= _dataset_values([grid]) | self._condition_values(key, grid, command)
         values |= {"seed": self._experiment.seed, "plugin_dirs": self._experiment.plugin_dirs}
-        values["build"] = self._experiment.build
+        values |= {"build": self._experiment.build, "control_filler": self._unusual_control_filler()}
         if {command, self._design.command} <= _COMMANDS_WITH_SAME_TRIALS:
             values["trials"] = grid_values.get("trials")
-            if changes.get("rematch") and not _DEFAULT_FOLDER.fullmatch(self.folder):
+            if changes.get("rematch"):
                 values["out"] = self.folder  # The first calls of the rematch's trials are stored there.
         if changes.keys() & {"answer_by", "answer_format", "solver", "system"}:
             values["protocol"] = None  # A protocol fixes these.
@@ -78,6 +75,7 @@ class NextCommands:
         if command is None or (self._design.command == "run" and not changes):
             return "" if changes else self.stored("run", f"{self.folder}/experiment.toml", out=self.folder)
         values = _experiment_values(self._experiment) | {"control_filler": self._unusual_control_filler()}
+        values["filler"] = values["filler"] or [NONE]  # The default of `pad` is to add several.
         return write_command(command, values | {"out": self.folder} | changes)
 
     def stored(self, command: str, *arguments: str, **options: Any) -> str:

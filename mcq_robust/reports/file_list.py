@@ -17,8 +17,13 @@ def replace_file_list(folder: Path, names: Sequence[str]) -> None:
 
 
 def copy_report(folder: Path, destination: Path) -> bool:
-    """Copy the files of the folder's report, and return whether there were any."""
+    """Copy the files of the folder's report, and return whether there were any.
+
+    A gate's report is not copied. It was marked as undecided when this run began, so that no old pass can stand for it.
+    """
     names = _existing_files(folder)
+    if "junit.xml" in names:
+        return False
     for name in names:
         write_file(destination / name, (folder / name).read_bytes())
     return bool(names)

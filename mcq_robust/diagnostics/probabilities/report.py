@@ -93,9 +93,9 @@ def _describe_low_coverage(scored_cells: Sequence[ScoredCell], names: Names) -> 
         return []
     key = lowest.cell.key
     return [
-        f"{names.model(key.model)} ({names.cell(key)}): All the labels together get only "
-        f"{percent(lowest.probabilities.covered)} of its probability. It would mostly write something else, such as a "
-        "label with a full stop, or an option's text. See whether the result holds with another --answer-by."
+        f"{names.model(key.model)} ({names.cell(key)}): The options' {key.condition.answer_by}s together get only "
+        f"{percent(lowest.probabilities.covered)} of its probability. It would mostly write something else, which may "
+        "only be the same answer with a full stop. To check, run it with --answer-by text as well."
     ]
 
 

@@ -124,7 +124,10 @@ def accuracy_table(findings: Findings, names: Names, *, keeps_order: bool) -> Ta
 
 def _describe_sample(cells: Sequence[CellFinding]) -> str:
     """Return a sentence, which starts with a space, on how many trials each accuracy in the table rests on."""
-    sizes = [cell.same_items.trials if cell.same_items and cell.is_on_curve else cell.trials for cell in cells]
+    sizes = []
+    for cell in cells:
+        replied = sum(cell.statuses[status] for status in REPLIED)
+        sizes.append(cell.same_items.trials if cell.same_items and cell.is_on_curve else replied)
     trials = counted(max(sizes), "trial")
     if min(sizes) < max(sizes):
         trials = f"{min(sizes):,} to {trials}"

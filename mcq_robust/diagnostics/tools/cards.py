@@ -203,7 +203,8 @@ def _find_faults_at_advised_count(finding: ToolFinding, findings: Findings) -> I
 
 def _find_doubts(finding: ToolFinding, findings: Findings) -> Iterator[str]:
     """Yield the failures that are not wrong choices, and a success rate that is low from the start."""
-    for count in finding.counts:
+    pilot_counts = [finding.rejected_pilot.count] if finding.rejected_pilot else []
+    for count in (*finding.counts, *pilot_counts):
         if count.rejected > MAX_UNANSWERED_SHARE:
             yield (
                 f"With {count.n} tools, {percent(count.rejected)} of the requests were too long or ended in an error. "

@@ -38,6 +38,7 @@ def test_the_control_takes_the_users_filler_and_the_reports_command_repeats_that
         summary = Path("run/summary.md").read_text(encoding="utf-8")
         command = summary.partition("Command:")[2].split("```")[1]
         assert ("--control-filler" in command) == bool(flag) and flag in command
+        assert "--filler none" in command
     assert "cannot be none" in cli(f"{line} --control-filler none", code=2).err
 
 

@@ -275,3 +275,12 @@ def test_an_open_question_gives_no_order_and_one_kind_of_failure_hides_nothing(r
     assert card.verdict == "More tools may lower success"
     assert card.summary.startswith(opening)
     assert not any("hide" in doubt for doubt in card.doubts)
+
+
+def test_a_pilot_whose_requests_failed_says_so(cli, write):
+    write("t.jsonl", [{"name": f"tool_{n:02}", "description": "Does it."} for n in range(8)])
+    write("q.jsonl", [{"query": f"Job {n} for T{n % 8:02}", "tool": f"tool_{n % 8:02}"} for n in range(96)])
+    write("bots.py", BOTS + "\ndef down(prompt, tools):\n    assert len(tools) < 8\n    return wanted(prompt)\n")
+    cli("scale --tools t.jsonl --dataset q.jsonl --lang en --trials 96 --n auto --model py/bots.py:down --out run")
+    (card,) = section_of_run("run", "tools").cards
+    assert "With 8 tools, 100% of the requests were too long or ended in an error" in card.doubts[0]

@@ -174,3 +174,11 @@ def test_trials_of_a_new_cell_that_need_no_call_are_said_to_come_from_the_journa
     line = f"scale --dataset en-spelling --env full --n 6 --trials 10 --out run {server.flags()} --solver"
     assert "came from the journal" not in cli(f"{line} vote:3").text
     assert "Made 0 calls, for $0.00. 10 trials came from the journal" in cli(f"{line} final:3").text
+
+
+def test_no_copy_is_claimed_of_a_gates_report(cli):
+    data = "--dataset en-spelling --model sim/uniform --out run"
+    cli(f"check {data} --n 10")
+    warning = cli(f"scale {data} --n 4 --trials 5").err
+    assert "replaces the report" in warning and "copy" not in warning
+    assert not Path("run/earlier-reports").exists()
