@@ -7,7 +7,7 @@ from mcq_robust.core.text import counted
 from mcq_robust.diagnostics import registry
 from mcq_robust.results.cells import diagnose_cells
 from mcq_robust.results.findings import Findings
-from mcq_robust.results.notes import grader_notes, published_score_notes, run_notes
+from mcq_robust.results.notes import grader_notes, low_probability_notes, published_score_notes, run_notes
 from mcq_robust.results.run import RunResults
 from mcq_robust.results.same_models import AskedModel, add_same_models
 from mcq_robust.results.signature import hashed_names, signature
@@ -47,6 +47,7 @@ def findings_of_run(run: RunResults) -> Findings:
     design_notes = [Doubt(note) if note in design.doubts else note for note in design.notes]
     findings.notes = [*design_notes, *grader_notes(run.grader), *findings.notes]
     findings.notes += run_notes(run.table, is_release_gate=run.rules.is_release_gate)
+    findings.notes += low_probability_notes(findings.cells)
     if run.rules.is_benchmark:
         findings.notes += published_score_notes(run.table)
     if findings.work_left:

@@ -401,6 +401,7 @@ class Grid(Source, frozen=True):
             Group.TRIALS,
             "NUMBER|all",
             default_text=str(DEFAULT_TRIALS),
+            is_common=True,
         ),
     ] = None
     targets: Annotated[Count | None, Option("Ask only this many of the dataset's items.", Group.TRIALS)] = None

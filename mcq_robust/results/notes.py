@@ -1,6 +1,6 @@
 """The notes that tell a reader what to know about a run before trusting its figures."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from mcq_robust.composer.shapes import SHAPES
 from mcq_robust.core.doubt import Doubt
@@ -9,11 +9,13 @@ from mcq_robust.core.outcomes import NO_USABLE_ANSWER
 from mcq_robust.core.text import counted
 from mcq_robust.core.types import Provenance
 from mcq_robust.parsing.reading import NO_CALL, SEVERAL_CALLS
+from mcq_robust.results.cells import CellFinding
 from mcq_robust.results.equivalence import Grader
 from mcq_robust.results.usage import call_notes
 from mcq_robust.runs.store.table import RunTable
 
 FEW_TARGETS = 30
+_LOW_COVERAGE = 0.05
 _WIDEST_PRIOR = 250.0
 """In log-probability. One score of -9999 among the 32 calls of a prior moves a label by more than this."""
 
@@ -40,6 +42,24 @@ def run_notes(table: RunTable, *, is_release_gate: bool) -> Iterator[str]:
     yield from _judge_and_generator_notes(table)
     for responder in table.design.responders:
         yield from map(Doubt, call_notes(responder, table.calls))
+
+
+def low_probability_notes(cells: Sequence[CellFinding]) -> Iterator[str]:
+    """Yield a warning if, in some cell, all the scored numbers or letters together get little of a model's probability.
+
+    Answers by text are left out, since a long text has a small probability by nature.
+    """
+    models_by_form: dict[str, dict[str, None]] = {}
+    for cell in cells:
+        form = cell.key.condition.answer_by
+        if form in ("number", "letter") and cell.probabilities and cell.probabilities.covered < _LOW_COVERAGE:
+            models_by_form.setdefault(form, {})[cell.key.model] = None
+    for form, models in models_by_form.items():
+        yield Doubt(
+            f"{', '.join(models)}: at some N, the options' {form}s together get less than {_LOW_COVERAGE:.0%} of the "
+            f"probability. The model would mostly write something else, if only the {form} with a full stop. The "
+            f"result may depend on the answer form, so compare the forms with --answer-by {form},text."
+        )
 
 
 def _few_targets_note(table: RunTable) -> Iterator[str]:

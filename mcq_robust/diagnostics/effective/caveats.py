@@ -59,7 +59,9 @@ def _describe_steep_fall(entry: EffectiveOptions) -> str:
     """Return the sentence that says between which two N a steep fall lies."""
     assert entry.steep_between
     before, after = entry.steep_between
-    remedy = "`--n auto` narrows that down." if _is_for_the_search(entry) else "Add an N between them to find where."
+    remedy = (
+        "`--n auto` searches for the place." if _is_for_the_search(entry) else "Add an N between them to find where."
+    )
     return (
         f"It falls steeply between N={before} and N={after}, and no N between them was "
         f"{'given all the trials' if entry.searched else 'asked'}. Its effective options may lie anywhere between the "

@@ -19,8 +19,6 @@ from mcq_robust.results.probabilities import Probabilities
 from mcq_robust.solvers.registry import BASE_SOLVER
 
 _MOST_LINES = 6
-_LOW_COVERAGE = 0.05
-"""If all the labels together get less probability than this, the model would mostly have written something else."""
 _INTRODUCTION = (
     "The model gave a probability to the options, and the likeliest one counted as its choice. The probabilities show "
     "how near it came when it was wrong, whether its confidence can be trusted, and whether it favours some labels."
@@ -56,19 +54,15 @@ def section(findings: Findings, names: Names) -> Section:
     with_prior = [scored.cell for scored in quoted if prior_ratio(scored.probabilities) >= NOTABLE_PRIOR]
     if findings.has_stopped_early:
         with_prior = []
-    low_coverage = _describe_low_coverage(scored_cells, names)
-    problem = "The probabilities seem to favour some labels, whatever the options say"
-    if low_coverage:
-        problem = "The options get little probability, so a written reply may differ from the scored choice"
     return Section(
         name="probabilities",
         title="What do the model's probabilities show?",
         introduction=_INTRODUCTION,
-        sentences=[*low_coverage, *(" ".join(_describe(scored, names)) for scored in quoted)],
+        sentences=[" ".join(_describe(scored, names)) for scored in quoted],
         figures=[_figure(largest, names)],
         tables=[_table(scored_cells, names)],
-        tone="warning" if with_prior or low_coverage else None,
-        problem=problem,
+        tone="warning" if with_prior else None,
+        problem="The probabilities seem to favour some labels, whatever the options say",
         next_steps=list(_advise_removing_prior(with_prior, findings, names)),
     )
 
@@ -80,23 +74,6 @@ def _at_largest_n(scored_cells: Sequence[ScoredCell]) -> list[ScoredCell]:
         largest[scored.cell.key.but(n=0)] = scored
     keys = sorted(largest, key=lambda key: (bool(key.condition.filler), key.solver != BASE_SOLVER))
     return [largest[key] for key in keys]
-
-
-def _describe_low_coverage(scored_cells: Sequence[ScoredCell], names: Names) -> list[str]:
-    """Return a paragraph on the cell whose labels get the least probability, if that is low.
-
-    Answers by text are left out, since a long text has a small probability by nature.
-    """
-    by_label = [scored for scored in scored_cells if scored.cell.key.condition.answer_by != "text"]
-    lowest = min(by_label, key=lambda scored: scored.probabilities.covered, default=None)
-    if lowest is None or lowest.probabilities.covered >= _LOW_COVERAGE:
-        return []
-    key = lowest.cell.key
-    return [
-        f"{names.model(key.model)} ({names.cell(key)}): The options' {key.condition.answer_by}s together get only "
-        f"{percent(lowest.probabilities.covered)} of its probability. It would mostly write something else, which may "
-        "only be the same answer with a full stop. To check, run it with --answer-by text as well."
-    ]
 
 
 def _describe(scored: ScoredCell, names: Names) -> Iterator[str]:

@@ -56,6 +56,9 @@ def _with_unscreened_choices(card: Card, findings: Findings, key: CellKey) -> Ca
         f"right too, and no judge removed such options. At N={key.condition.n}, {entry.borrowed_choices:,} of its "
         f"{counted(entry.wrong_choices, 'wrong choice')} went to borrowed options."
     )
+    for cell in findings.cells:
+        if cell.key == key and cell.distractors and cell.distractors.borrowed_options is not None:
+            doubt += f" By chance, {percent(cell.distractors.borrowed_options)} would."
     steps = [*_advise_a_judge(run), *card.next_steps]
     return dataclasses.replace(card, doubts=[doubt, *card.doubts], next_steps=steps)
 

@@ -8,13 +8,18 @@ from planted_reports import cell, findings_of
 
 from mcq_robust.diagnostics.probabilities.report import section
 from mcq_robust.reports.wording import Names
+from mcq_robust.results.notes import low_probability_notes
 
 
-def section_with_prior(prior):
+def findings_with_prior(prior):
     planted = cell(len(prior), 0.7)
     planted.trials["gold_label"] = planted.trials.gold
     planted.trials["scores"] = list(np.log(np.tile(prior, (200, 1))))
-    findings = findings_of(planted)
+    return findings_of(planted)
+
+
+def section_with_prior(prior):
+    findings = findings_with_prior(prior)
     return section(findings, Names(findings))
 
 
@@ -25,10 +30,10 @@ def test_a_favourite_label_is_a_warning_with_a_next_step():
     assert (result.tone, len(result.next_steps)) == ("warning", 1)
 
 
-def test_labels_with_little_probability_are_a_warning():
-    result = section_with_prior([0.002] * 5)
-    assert result.tone == "warning" and "little probability" in result.problem
-    assert "only 1% of its probability" in result.sentences[0]
+@pytest.mark.parametrize(("probability", "warnings"), [(0.002, 1), (0.02, 0)])
+def test_numbers_with_little_probability_get_a_warning(probability, warnings):
+    notes = list(low_probability_notes(findings_with_prior([probability] * 5).cells))
+    assert len(notes) == warnings and all("--answer-by number,text" in note for note in notes)
 
 
 def test_an_even_prior_is_no_warning():

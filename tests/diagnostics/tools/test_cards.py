@@ -245,19 +245,34 @@ def falls(prompt, tools):
     wanted = f"tool_{tool:02}"
     misses = job % 4 if len(tools) > 30 else len(tools) > 6 and job % 20 == 0
     return next(t["function"]["name"] for t in tools if (t["function"]["name"] == wanted) != bool(misses))
+
+def fails(prompt, tools):
+    assert len(tools) <= 30
+    return falls(prompt, tools)
 """
 
 
-def test_a_fall_that_only_the_first_pilot_of_a_search_shows_is_reported_with_a_cure_for_all_tools(cli, write):
+@pytest.fixture
+def search_among_40_tools(cli, write):
+    """Runs `--n auto` with one of the bots of SLOW_FALL, and returns its card."""
     write("t.jsonl", [{"name": f"tool_{n:02}", "description": "Does it."} for n in range(40)])
     write("q.jsonl", [{"query": f"Job {n} for T{n % 40:02}", "tool": f"tool_{n % 40:02}"} for n in range(120)])
     write("bots.py", SLOW_FALL)
-    cli("scale --tools t.jsonl --dataset q.jsonl --lang en --trials 120 --n auto --model py/bots.py:falls --out run")
-    (card,) = section_of_run("run", "tools").cards
+
+    def run(bot):
+        data = "--tools t.jsonl --dataset q.jsonl --lang en"
+        cli(f"scale {data} --trials 108 --n auto --model py/bots.py:{bot} --out run")
+        return section_of_run("run", "tools").cards[0]
+
+    return run
+
+
+def test_a_fall_that_only_the_first_pilot_shows_is_reported_with_a_cure_for_all_tools(search_among_40_tools):
+    card = search_among_40_tools("falls")
     assert card.verdict == "Success falls with more tools"
     assert card.summary.startswith("Offer at most 6 tools.") and "with 40." in card.summary
     (fact,) = [fact for fact in card.facts if fact.label == "Success rate with 40 tools"]
-    assert "20 pilot trials" in fact.reference
+    assert "18 pilot trials" in fact.reference
     assert " cure " in card.next_steps[0].command and card.next_steps[0].command.endswith("--n 40")
     methods = Path("run/report-methods.md").read_text(encoding="utf-8")
     assert "by bisection" in methods and "It doubled N" not in methods
@@ -277,10 +292,6 @@ def test_an_open_question_gives_no_order_and_one_kind_of_failure_hides_nothing(r
     assert not any("hide" in doubt for doubt in card.doubts)
 
 
-def test_a_pilot_whose_requests_failed_says_so(cli, write):
-    write("t.jsonl", [{"name": f"tool_{n:02}", "description": "Does it."} for n in range(8)])
-    write("q.jsonl", [{"query": f"Job {n} for T{n % 8:02}", "tool": f"tool_{n % 8:02}"} for n in range(96)])
-    write("bots.py", BOTS + "\ndef down(prompt, tools):\n    assert len(tools) < 8\n    return wanted(prompt)\n")
-    cli("scale --tools t.jsonl --dataset q.jsonl --lang en --trials 96 --n auto --model py/bots.py:down --out run")
-    (card,) = section_of_run("run", "tools").cards
-    assert "With 8 tools, 100% of the requests were too long or ended in an error" in card.doubts[0]
+def test_a_pilot_whose_requests_failed_says_so(search_among_40_tools):
+    card = search_among_40_tools("fails")
+    assert "With 40 tools, 100% of the requests were too long or ended in an error" in card.doubts[0]
