@@ -24,8 +24,7 @@ for name in "${names[@]}"; do
         ;;
     mmlu)
         mcq-robust scale --dataset "$data/benchmarks/mmlu/test" --shots-from "$data/benchmarks/mmlu/dev" --shots 5 \
-            --as-published --protocol lm-eval --n 4,10,20 --trials 200 --model hf/google/flan-t5-small \
-            --dtype bfloat16 --out runs/mmlu
+            --as-published --protocol lm-eval --n 4,10,20 --trials 200 --model hf/google/flan-t5-small --out runs/mmlu
         keep mmlu
         ;;
     banking77)
