@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from mcq_robust.composer.shapes import SHAPES
 from mcq_robust.core.doubt import Doubt
 from mcq_robust.core.errors import install_hint
+from mcq_robust.core.labels import AnswerBy
 from mcq_robust.core.outcomes import NO_USABLE_ANSWER
 from mcq_robust.core.text import counted
 from mcq_robust.core.types import Provenance
@@ -49,7 +50,7 @@ def low_probability_notes(cells: Sequence[CellFinding]) -> Iterator[str]:
 
     Answers by text are left out, since a long text has a small probability by nature.
     """
-    models_by_form: dict[str, dict[str, None]] = {}
+    models_by_form: dict[AnswerBy, dict[str, None]] = {}
     for cell in cells:
         form = cell.key.condition.answer_by
         if form in ("number", "letter") and cell.probabilities and cell.probabilities.covered < _LOW_COVERAGE:
