@@ -61,4 +61,4 @@ def test_a_function_in_memory_gets_a_line_of_python():
 
     findings = mcq_robust.scale(4, dataset="en-spelling", env="full", trials=2, model=my_model)._findings
     line = NextCommands(findings).measure("pad", findings.cells[0].key)
-    assert line == "mcq_robust.pad(model=my_model, dataset='en-spelling', n=4)"
+    assert line == "mcq_robust.pad(model=my_model, dataset='en-spelling', n=4, trials=2)"

@@ -1,5 +1,6 @@
 """The command `pad`, which tells the effect of the number of options from that of the prompt's length."""
 
+from collections.abc import Sequence
 from typing import Annotated
 
 from msgspec import Struct
@@ -60,6 +61,13 @@ def _add_control_grids(grid: Grid, load: LoadDataset, options: Options) -> list[
     return grids
 
 
+def _find_unused_control_filler(grids: Sequence[Grid], options: Options) -> dict[str, str]:
+    """Return the reason why the control's filler plays no part, if one was given and there is no control."""
+    if options.get("control_filler") and not any(grid.pad_like_n for grid in grids):
+        return {"control_filler": f"there is no control unless --n is above {CONTROL_N}"}
+    return {}
+
+
 PAD = Command(
     name="pad",
     help=f"""Tell too many options from too long a prompt.
@@ -75,7 +83,7 @@ PAD = Command(
         "n": {"help": "Explain the accuracy at this many options."},
         "filler": {"help": "Also add each of these fillers to the long list, to see what a still longer prompt does."},
     },
-    preset=Preset(_add_control_grids, default_models=demo_models),
+    preset=Preset(_add_control_grids, default_models=demo_models, overridden_options=_find_unused_control_filler),
 )
 
 COMMANDS = (PAD,)

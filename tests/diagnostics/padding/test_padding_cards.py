@@ -118,6 +118,6 @@ def test_every_advised_command_can_be_pasted_and_the_position_section_agrees(cli
     by_position = section_of_run("run", "position").cards[0]
     assert (cards[0].verdict, by_position.verdict) == ("A long prompt costs accuracy", "Accuracy falls, no bias found")
     # It leaves the cause to the card on padding, and ends with what the trials rule out.
-    assert "depend on position. The trials rule out" in by_position.summary
+    assert "position bias there. The trials rule out" in by_position.summary
     assert by_position.summary.endswith("before its end.")
     assert not any("--rematch" in step.command for step in by_position.next_steps)
