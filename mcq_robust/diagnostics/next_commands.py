@@ -88,8 +88,10 @@ class NextCommands:
 
         assert self._design and self._experiment
         fillers = {grid.filler[0] for grid in self._experiment.grids if grid.pad_like_n}
+        if len(fillers) != 1:
+            return None
         usual = {prose_filler(lang) for source in self._design.provenance for lang in source.languages}
-        return fillers.pop() if len(fillers) == 1 and fillers != usual else None
+        return fillers.pop() if fillers != usual else None
 
     def _grid_of(self, dataset: str) -> Grid | None:
         """Return the experiment's first grid of settings on the dataset with this name, or None if it is not found."""

@@ -11,6 +11,9 @@ from mcq_robust.core.types import Estimate
 from mcq_robust.results.cell_trials import CellTrials, pair_trials
 from mcq_robust.stats import intervals
 
+HIGH_SUCCESS_RATE = 0.9
+"""A card points out a success rate that is shown to be below this, even if its verdict is good."""
+
 
 def trials_for_success(cell: CellTrials) -> pd.DataFrame:
     """Return the trials that count in the cell's success rate. `right` is 1 for a success and 0 for a failure."""

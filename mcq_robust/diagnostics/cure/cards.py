@@ -13,13 +13,12 @@ from mcq_robust.reports.document import Card, Fact
 from mcq_robust.reports.percentages import percent, percent_interval
 from mcq_robust.results.cells import CellFinding
 from mcq_robust.results.notes import FEW_TARGETS
+from mcq_robust.results.success import HIGH_SUCCESS_RATE
 
 _FAILURES = {
     "option_fits": "When the right option is in the list, it is missed",
     "none_fits": "When no option fits, the model fails to decline",
 }
-_HIGH_SUCCESS_RATE = 0.9
-"""A confirmed cure whose success rate is shown to be below this gets a caution."""
 
 
 def make_card(
@@ -168,7 +167,7 @@ def _find_doubts(cure: CureFinding, verdict: str, left_out: LeftOut | None) -> I
     if cure.held_out_items < FEW_TARGETS:
         yield f"With fewer than {FEW_TARGETS} held-out items, the interval of the gain is only a rough guide."
     if verdict == verdicts.CONFIRMED:
-        if winner.success_rate.is_below(_HIGH_SUCCESS_RATE):
+        if winner.success_rate.is_below(HIGH_SUCCESS_RATE):
             yield (
                 f"With this cure it still succeeds in only {percent_interval(winner.success_rate)} of the trials. That "
                 "beats the plain prompt, but was not compared with a short list."

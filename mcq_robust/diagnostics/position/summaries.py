@@ -134,6 +134,12 @@ def _mention_smaller_lean(series: Series) -> str:
     return "Its wrong choices also favour the start of the list, but that bias is smaller."
 
 
+def _name_other_bias(cells: list[CellFinding]) -> str:
+    """Return the subject of a sentence on the bias in these cells, which is not the one that the verdict names."""
+    is_milder = all(verdict_of(cell) == verdicts.EARLY_BIAS for cell in cells)
+    return "A milder bias" if is_milder else "Another kind of position bias"
+
+
 def _describe_shorter_lists(series: Series, first_n: int) -> str:
     """Say what is known below the first N of a bias, so that its start is not placed more exactly than was tested."""
     shorter = [cell for cell in series.cells if cell.key.condition.n < first_n]
@@ -141,12 +147,7 @@ def _describe_shorter_lists(series: Series, first_n: int) -> str:
         return "No shorter list was tested."
     biased = [cell for cell in shorter if verdict_of(cell) in SHOWN_BIASES]
     if biased:
-        kind = (
-            "A milder"
-            if all(verdict_of(cell) == verdicts.EARLY_BIAS for cell in biased)
-            else "Another kind of position"
-        )
-        return f"{kind} bias also shows at {list_sizes(biased)}."
+        return f"{_name_other_bias(biased)} also shows at {list_sizes(biased)}."
     previous = shorter[-1]
     if verdict_of(previous) == verdicts.NO_BIAS:
         return f"At N={previous.key.condition.n}, no bias was found."
@@ -163,8 +164,7 @@ def _describe_longer_lists(series: Series, first_n: int) -> str:
             others.append(cell)
     if not others:
         return ""
-    kind = "A milder" if all(verdict_of(cell) == verdicts.EARLY_BIAS for cell in others) else "Another kind of position"
-    return f"{kind} bias shows at {list_sizes(others)}."
+    return f"{_name_other_bias(others)} shows at {list_sizes(others)}."
 
 
 def describe_labels(cell: CellFinding) -> str:

@@ -16,11 +16,10 @@ from mcq_robust.reports.percentages import percent
 from mcq_robust.reports.same_items import name_set_aside
 from mcq_robust.reports.wording import listed, number
 from mcq_robust.results.findings import Findings
+from mcq_robust.results.success import HIGH_SUCCESS_RATE
 from mcq_robust.stats.verdict import MAX_UNANSWERED_SHARE
 
 _LONGEST_NAME = 64
-_HIGH_SUCCESS_RATE = 0.9
-"""A success rate that is shown to be below this is pointed out, even if more tools do not lower it."""
 
 
 def make_card(all_series: Sequence[ToolFinding], findings: Findings, names: ToolNames) -> Card:
@@ -220,7 +219,7 @@ def _find_doubts(finding: ToolFinding, findings: Findings) -> Iterator[str]:
                 f"With {first.n} tools, {cell.tool_calls[NO_CALL]:,} of its replies had no tool call. Check that the "
                 "server passes the tools to the model."
             )
-    if finding.beats_chance and len(finding.counts) > 1 and first.success_rate.is_below(_HIGH_SUCCESS_RATE):
+    if finding.beats_chance and len(finding.counts) > 1 and first.success_rate.is_below(HIGH_SUCCESS_RATE):
         failures = percent(1 - (first.success_rate.value or 0.0))
         yield f"It fails {failures} of the trials even with {first.n} tools. This advice only avoids a further fall."
     hidden = [hidden_failure(count, finding) for count in _quoted_counts(finding)] if finding.beats_chance else []
