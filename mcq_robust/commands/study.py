@@ -37,6 +37,7 @@ from mcq_robust.reports.file_list import copy_report
 from mcq_robust.reports.provenance import provenance_line
 from mcq_robust.reports.writing import mark_unfinished
 from mcq_robust.runs.execution.budget import CAUTIOUS_PRICE
+from mcq_robust.runs.execution.changed_plugins import warn_of_changed_plugins
 from mcq_robust.runs.execution.forecast import Forecast, forecast
 from mcq_robust.runs.execution.retrying import to_retry
 from mcq_robust.runs.execution.runner import Controls, Runner, check_controls
@@ -123,7 +124,13 @@ class Study:
         )
         check_controls(plan, self.controls)
         _check_breakdown_columns(self.experiment.grids, plan.materials.datasets.values())
-        plan.materials.design = replace(plan.design, provenance=self._collect_provenance(plan.design))
+        doubts = tuple(warn_of_changed_plugins(plan, journal))
+        plan.materials.design = replace(
+            plan.design,
+            provenance=self._collect_provenance(plan.design),
+            notes=plan.design.notes + doubts,
+            doubts=plan.design.doubts + doubts,
+        )
         self._warn_of_unused_labels()
         return dataclasses.replace(plan, design=plan.materials.design)
 
