@@ -2,7 +2,7 @@
 
 import json
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from typing import Any
 
 from mcq_robust.config.command import Command
@@ -11,7 +11,6 @@ from mcq_robust.core import in_memory
 from mcq_robust.diagnostics.catalog import flag_options
 
 PROGRAM = "mcq-robust"
-_OPTIONS_WITH_OBJECTS = ("dataset", "tools", "reader", "filler", "control_filler", "perturb", "solver")
 
 
 def write_command(command: Command, values: Mapping[str, Any]) -> str:
@@ -27,8 +26,10 @@ def write_command(command: Command, values: Mapping[str, Any]) -> str:
         if name in declared and name not in arguments and not _is_default(value, declared[name]):
             given[name] = value
     all_values = {name: values[name] for name in arguments} | given
-    if any(is_function_in_memory(name) for name in values["model"]) or _has_object(all_values):
-        return _write_python(command, all_values)
+    taking_objects = {name for name in all_values if declared[name].details.object_type}
+    has_object = any(_names_an_object(all_values[name]) for name in taking_objects)
+    if has_object or any(map(is_function_in_memory, values["model"])):
+        return _write_python(command, all_values, taking_objects)
 
     words = [PROGRAM, *command.name.split()]
     for name in arguments:
@@ -66,13 +67,9 @@ def _is_labelled_function(dataset: str) -> bool:
     return in_memory.is_name(dataset.partition("=")[2])
 
 
-def _has_object(values: Mapping[str, Any]) -> bool:
-    """Return whether a plugin or the tools among these options were given as Python objects."""
-    for option in _OPTIONS_WITH_OBJECTS:
-        for name in as_list(values.get(option, ())):
-            if in_memory.is_name(name) or _is_labelled_function(name):
-                return True
-    return False
+def _names_an_object(value: Any) -> bool:
+    """Return whether an option's value names a plugin or tools that were given as a Python object."""
+    return any(in_memory.is_name(name) or _is_labelled_function(name) for name in as_list(value))
 
 
 def _flag_words(option: DeclaredOption, value: Any) -> list[str]:
@@ -102,8 +99,11 @@ def _format_value(value: object) -> str:
     return f"{value:.10g}" if isinstance(value, float) else str(value)
 
 
-def _write_python(command: Command, values: Mapping[str, Any]) -> str:
-    """Return the call of a command's Python function. A function among its arguments is named as it was defined."""
+def _write_python(command: Command, values: Mapping[str, Any], taking_objects: Container[str]) -> str:
+    """Return the call of a command's Python function. A function among its arguments is named as it was defined.
+
+    `taking_objects` has the names of the options that can be given a Python object.
+    """
     arguments = []
     for name, value in values.items():
         entries = as_list(value)
@@ -114,7 +114,7 @@ def _write_python(command: Command, values: Mapping[str, Any]) -> str:
             continue
         if name == "model":
             texts = list(map(model_in_python, entries))
-        elif name in _OPTIONS_WITH_OBJECTS:
+        elif name in taking_objects:
             texts = list(map(name_in_python, entries))
         else:
             texts = list(map(repr, entries))

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from mcq_robust.reports.writing import write_file
+from mcq_robust.reports.writing import holds_gate_report, write_file
 
 _FILE_LIST = ".derived"
 
@@ -21,9 +21,9 @@ def copy_report(folder: Path, destination: Path) -> bool:
 
     A gate's report is not copied. It was marked as undecided when this run began, so that no old pass can stand for it.
     """
-    names = _existing_files(folder)
-    if "junit.xml" in names:
+    if holds_gate_report(folder):
         return False
+    names = _existing_files(folder)
     for name in names:
         write_file(destination / name, (folder / name).read_bytes())
     return bool(names)

@@ -43,6 +43,11 @@ def write_file(path: Path, content: bytes | str | Iterator[bytes]) -> None:
         raise Stopped(f"{path} cannot be written ({error.strerror}). Free some disk space.") from None
 
 
+def holds_gate_report(folder: Path) -> bool:
+    """Return whether the folder's report is that of a release gate, which alone has a JUnit file."""
+    return (folder / _FOR_CI["junit"]).is_file()
+
+
 def mark_unfinished(places: Mapping[str, Any]) -> None:
     """Overwrite the files that CI reads with "undecided", so that an earlier pass cannot stand for this run.
 
@@ -52,7 +57,7 @@ def mark_unfinished(places: Mapping[str, Any]) -> None:
     for option, name in _FOR_CI.items():
         if places.get(option):
             write_file(Path(places[option]), _UNFINISHED[name])
-    if places.get("out") and not places.get("dry_run") and Path(places["out"], "junit.xml").is_file():
+    if places.get("out") and not places.get("dry_run") and holds_gate_report(Path(places["out"])):
         for name, content in _UNFINISHED.items():
             write_file(Path(places["out"], name), content)
 

@@ -9,7 +9,7 @@ from matplotlib.ticker import PercentFormatter, StrMethodFormatter
 from mcq_robust.core.types import Estimate
 from mcq_robust.diagnostics.padding.verdicts import Case
 from mcq_robust.diagnostics.padding.wording import (
-    MORE_RIVALS,
+    OPTION_COUNT_NOTE,
     PLACEMENTS,
     CaseNames,
     name_length,
@@ -36,7 +36,7 @@ def make_figures(cases: Sequence[Case], names: CaseNames) -> list[Figure]:
         caption = (
             "From left to middle the prompt gets longer, with the same options: a fall there points to length. From "
             "middle to right it gets more options, at the same length: a fall there points to the number of options. "
-            f"{MORE_RIVALS} Bars are 95% intervals, and the three points of a line have the same questions."
+            f"{OPTION_COUNT_NOTE} Bars are 95% intervals, and the three points of a line have the same questions."
         )
         left_out = [names.model(case.finding.key) for case in cases if case.short_list and not case.finding.control]
         if left_out:

@@ -10,7 +10,7 @@ from mcq_robust.diagnostics.padding.changes import PaddedArm, estimate_change, p
 from mcq_robust.diagnostics.padding.filler_effects import compare_fillers, harmful_fillers
 from mcq_robust.diagnostics.padding.length_curve import breaking_length, breaks_by_length, length_curve
 from mcq_robust.diagnostics.padding.length_or_count import conclude, split_drop
-from mcq_robust.diagnostics.padding.wording import MORE_RIVALS
+from mcq_robust.diagnostics.padding.wording import OPTION_COUNT_NOTE
 from mcq_robust.results.cell_trials import CellKey, CellTrials, change_in_pull, mean_change, paired, pooled
 from mcq_robust.results.findings import FindingKey, Findings
 from mcq_robust.results.run import RunResults
@@ -26,7 +26,7 @@ def analyse_run(run: RunResults, findings: Findings) -> None:
     entries = diagnose_padding(run.cells, run.experiment.margin, tokens=tokens, sizes=sizes)
     findings.add(PADDING, entries)
     if any(entry.count_effect == "hurts" for entry in entries):
-        findings.notes.append(MORE_RIVALS)
+        findings.notes.append(OPTION_COUNT_NOTE)
 
 
 def _mean_per_call(run: RunResults, column: str) -> dict[CellKey, float]:

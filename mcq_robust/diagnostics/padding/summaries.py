@@ -7,7 +7,7 @@ from mcq_robust.diagnostics.padding.wording import describe_curve, name_margin
 from mcq_robust.reports.percentages import percent
 from mcq_robust.reports.wording import listed
 
-_INCLUDES_RIVALS = "More options can hurt even a model that reads them all, since more of them may look right."
+_MORE_MAY_LOOK_RIGHT = "More options can hurt even a model that reads them all, since more of them may look right."
 _CANNOT_TELL = "the effect of a longer prompt cannot be separated from that of more options"
 
 
@@ -73,13 +73,13 @@ def _describe_effects(finding: PaddingFinding, lists: str) -> str:
         f"With {finding.small_n} options, accuracy falls when the prompt is padded to the length of a "
         f"{finding.key.condition.n}-option prompt."
     )
-    count_hurts = f"{lists}, its accuracy falls even when the prompts are about equally long. {_INCLUDES_RIVALS}"
+    count_hurts = f"{lists}, its accuracy falls even when the prompts are about equally long. {_MORE_MAY_LOOK_RIGHT}"
     count_is_small = f"a loss of {margin} or more from the added options is ruled out"
     if _only_guessing_explains_count(finding):
         count_is_small += ", after allowing for lucky guesses among few options"
     match finding.length_effect, finding.count_effect:
         case "hurts", "hurts":
-            return f"{length_hurts} At that same length, the added options lower it further. {_INCLUDES_RIVALS}"
+            return f"{length_hurts} At that same length, the added options lower it further. {_MORE_MAY_LOOK_RIGHT}"
         case "hurts", "none":
             return f"{length_hurts} At that same length, {count_is_small}."
         case "hurts", "unclear":

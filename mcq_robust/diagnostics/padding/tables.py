@@ -4,7 +4,13 @@ from collections.abc import Sequence
 
 from mcq_robust.diagnostics.padding.result_types import FillerEffect
 from mcq_robust.diagnostics.padding.verdicts import TONES, Case
-from mcq_robust.diagnostics.padding.wording import MORE_RIVALS, PLACEMENTS, CaseNames, describe_fillers, name_length
+from mcq_robust.diagnostics.padding.wording import (
+    OPTION_COUNT_NOTE,
+    PLACEMENTS,
+    CaseNames,
+    describe_fillers,
+    name_length,
+)
 from mcq_robust.reports.document import ABSENT, Table, Tone
 from mcq_robust.reports.percentages import percent, percent_interval
 from mcq_robust.reports.wording import interval, p_value, points
@@ -46,7 +52,7 @@ def _control_table(cases: Sequence[Case], names: CaseNames) -> Table:
     note = (
         "The short list and the padded control differ in length. The control and the long list differ in the number "
         "of options. A negative change is a fall, and brackets hold its 95% interval. "
-        f"{MORE_RIVALS}"
+        f"{OPTION_COUNT_NOTE}"
     )
     if any(case.items_set_aside for case in cases):
         note += " A row uses only the questions that got a reply in all three lists."

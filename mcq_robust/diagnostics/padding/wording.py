@@ -9,7 +9,7 @@ from mcq_robust.reports.percentages import percent
 from mcq_robust.reports.wording import FILLER_PLACES, Names, in_points, listed
 from mcq_robust.results.cell_trials import CellKey
 
-MORE_RIVALS = (
+OPTION_COUNT_NOTE = (
     "The change from option count includes errors on wrong options that look right, of which a longer list has more. "
     "--rematch tells those errors from losing track of the list."
 )

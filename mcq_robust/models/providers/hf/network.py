@@ -16,12 +16,13 @@ from mcq_robust.core.hashing import seed_of
 from mcq_robust.models.errors import FatalError
 from mcq_robust.models.providers.hf.chat_template import ChatTemplate
 from mcq_robust.models.providers.hf.checkpoints import find_checkpoints
+from mcq_robust.models.providers.hf.clean_exit import computing
 from mcq_robust.models.providers.hf.continuations import encode_continuations
 from mcq_robust.models.providers.hf.generation import generate_tokens
 from mcq_robust.models.providers.hf.loading import LoadSettings, list_end_tokens, load_harness_tokenizer, load_model
-from mcq_robust.models.providers.hf.long_work import computing, hint_if_slow
 from mcq_robust.models.providers.hf.scoring import compute_tree_logprobs
 from mcq_robust.models.providers.hf.shared_prefixes import SharedPrefixes
+from mcq_robust.models.providers.hf.slow_replies import hint_if_slow
 from mcq_robust.models.providers.hf.special_tokens import find_hidden_tokens
 from mcq_robust.models.providers.hf.thinking import find_open_thinking
 from mcq_robust.models.scoring import meaning

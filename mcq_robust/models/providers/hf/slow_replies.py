@@ -1,36 +1,13 @@
-"""What happens when a local model computes for long: a hint for the user, and a clean end of the process."""
+"""Tells the user how to get faster replies, when a local model takes long to write one."""
 
-import atexit
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-
-import torch
 
 from mcq_robust.core.errors import log
 
 _SECONDS_BEFORE_HINT = 60.0
 _has_hinted = threading.Event()
-
-computing = threading.Lock()
-"""Hold this while a model computes, so that the process does not end in the middle of that."""
-
-
-@atexit.register
-def _pause_computing() -> None:
-    """Pause for good a model that is still computing after Ctrl-C, at its next layer, and wait for that.
-
-    PyTorch aborts the process if Python ends while another thread is inside one of its functions.
-    """
-
-    def pause(*_: object) -> None:
-        """Let the process end, and keep this thread out of PyTorch until it has."""
-        computing.release()
-        threading.Event().wait()
-
-    if computing.locked():
-        with torch.nn.modules.module.register_module_forward_pre_hook(pause), computing:
-            pass
 
 
 @contextmanager
