@@ -3,9 +3,10 @@
 import asyncio
 import itertools
 from collections.abc import Awaitable, Callable, Iterator, Sequence
-from contextlib import AsyncExitStack, suppress
+from contextlib import AsyncExitStack, nullcontext, suppress
 from dataclasses import dataclass, field
 from functools import partial
+from typing import NamedTuple
 
 from mcq_robust.config.design import Cell, ResolvedModel
 from mcq_robust.core.awaiting import all_ended
@@ -32,6 +33,15 @@ from mcq_robust.runs.store.journal import Journal, Record
 from mcq_robust.runs.store.rewrites import Rewrite, rewrite_for, rewrites_of
 
 Work = Callable[[], Awaitable[object]]
+
+
+class WorkQueue(NamedTuple):
+    """Work that a number of workers share."""
+
+    work: Iterator[Work]
+    workers: int
+    loads_weights: bool = False
+    """Whether the work needs a local model in memory. Such queues run one after another."""
 
 
 @dataclass(frozen=True)
@@ -90,6 +100,7 @@ class Runner:
         self._batchers: dict[str, Batcher] = {}
         self._in_flight: dict[str, asyncio.Event] = {}
         self._turn = asyncio.Lock()
+        self._one_local_model = asyncio.Lock()
         self._cut_off_watches = {model.label: CutOffWatch(model, journal) for model in plan.design.models}
         self._cut_off_reason: str | None = None
 
@@ -130,10 +141,10 @@ class Runner:
                 writers = max(
                     (self._live[each.fingerprint].concurrency_limit.most for each in design.rewriters), default=1
                 )
-                await self._until_done(lambda: [(self._rewrites(), writers)])
+                await self._until_done(lambda: [WorkQueue(self._rewrites(), writers)])
                 await self._until_done(self._trials_by_model)
                 if with_follow_ups:
-                    await self._until_done(lambda: [(self._follow_ups(), writers)])
+                    await self._until_done(lambda: [WorkQueue(self._follow_ups(), writers)])
             except (FatalError, Stopped) as fault:
                 self._stop.set(str(fault))
             except GaveUp:
@@ -178,13 +189,10 @@ class Runner:
         finally:
             self._in_flight.pop(call).set()
 
-    async def _until_done(self, queues: Callable[[], Sequence[tuple[Iterator[Work], int]]]) -> None:
-        """Work through the queues again and again, until nothing waits for a batch or for a server to come back.
-
-        `queues` returns each queue of work with the number of workers that share it.
-        """
+    async def _until_done(self, queues: Callable[[], Sequence[WorkQueue]]) -> None:
+        """Work through the queues again and again, until nothing waits for a batch or for a server to come back."""
         while not self._stop.reason:
-            await all_ended(self._work_through(queue) for queue, workers in queues() for _ in range(workers))
+            await all_ended(map(self._run_workers, queues()))
             waiting = [batcher for batcher in self._batchers.values() if batcher.waiting]
             recovered = [live for live in self._live.values() if live.has_recovered]
             for live in recovered:
@@ -197,6 +205,15 @@ class Runner:
             else:
                 for batcher in waiting:
                     await batcher.flush()
+
+    async def _run_workers(self, queue: WorkQueue) -> None:
+        """Let a queue's workers work through it.
+
+        A local model waits until the one before it is done. Only one can compute at a time, and few fit in memory
+        together. If they took turns call by call, each call could have to load its weights again.
+        """
+        async with self._one_local_model if queue.loads_weights else nullcontext():
+            await all_ended(self._work_through(queue.work) for _ in range(queue.workers))
 
     async def _work_through(self, queue: Iterator[Work]) -> None:
         """Take work from a queue, which other workers share, until it is empty or the run stops."""
@@ -236,8 +253,8 @@ class Runner:
         calls = self._plan.rules.follow_up_calls(self._journal)
         return (partial(self._send, call.model, call.key, call.request) for call in calls)
 
-    def _trials_by_model(self) -> list[tuple[Iterator[Work], int]]:
-        """Return each model's queue of trials with its number of workers, and count the finished trials."""
+    def _trials_by_model(self) -> list[WorkQueue]:
+        """Return each model's queue of trials, and count the finished trials."""
         design = self._plan.design
         finality = {cell.id: self._journal.finality(cell) for cell in design.cells}
         self._progress.total = sum(cell.trials for cell in design.cells)
@@ -246,7 +263,9 @@ class Runner:
         queues = []
         for model in design.models:
             cells = [cell for cell in design.cells if cell.model == model.label]
-            queues.append((self._trials(cells, finality), self._live[model.fingerprint].concurrency_limit.most))
+            workers = self._live[model.fingerprint].concurrency_limit.most
+            loads_weights = get_provider(model.spec.name).loads_checkpoints
+            queues.append(WorkQueue(self._trials(cells, finality), workers, loads_weights))
         return queues
 
     def _trials(self, cells: Sequence[Cell], finality: dict[str, dict[int, bool]]) -> Iterator[Work]:
