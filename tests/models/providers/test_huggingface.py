@@ -93,3 +93,20 @@ def test_a_real_model_generates_and_scores(cli, answer_format):
     statuses = ran.cell["statuses"]
     assert statuses["answered"] == 2 if answer_format != "text" else statuses["error"] == statuses["failed"] == 0
     assert ran.json["usage"][0]["input_tokens"] > 100
+
+
+def test_each_of_three_local_models_is_loaded_once(cli, tiny, labels, monkeypatch):
+    for family in ("llama", "gpt2", "t5"):
+        tiny.save(family)
+    loaded = []
+    load_model = network.load_model
+
+    def load_and_count(settings):
+        loaded.append(Path(settings.checkpoints[0].name).name)
+        return load_model(settings)
+
+    monkeypatch.setattr(network, "load_model", load_and_count)
+    models = "--model hf/llama --model hf/gpt2 --model sim/uniform --model hf/t5"
+    cells = cli(f"{labels} {models} --n 4,6 --trials 6 --answer-format score").json["cells"]
+    assert loaded == ["llama", "gpt2", "t5"]
+    assert [cell["trials"] for cell in cells] == [6] * 8
