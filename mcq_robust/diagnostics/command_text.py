@@ -26,7 +26,8 @@ def write_command(command: Command, values: Mapping[str, Any]) -> str:
         if name in declared and name not in arguments and not _is_default(value, declared[name]):
             given[name] = value
     all_values = {name: values[name] for name in arguments} | given
-    taking_objects = {name for name in all_values if declared[name].details.object_type}
+    # A positional argument here is a dataset, which can be a task's function.
+    taking_objects = {*arguments, *(name for name in given if declared[name].details.object_type)}
     has_object = any(_names_an_object(all_values[name]) for name in taking_objects)
     if has_object or any(map(is_function_in_memory, values["model"])):
         return _write_python(command, all_values, taking_objects)

@@ -13,6 +13,7 @@ from mcq_robust.diagnostics.catalog import all_commands, flag_options
 from mcq_robust.diagnostics.command_text import write_command, write_command_on_files
 from mcq_robust.results.cell_trials import CellKey
 from mcq_robust.results.findings import Findings
+from mcq_robust.solvers.rematch import SIZE as REMATCH_SIZE
 
 _ASKING_OPTIONS = (*Source.__struct_fields__, "prompt", "shots_from", "targets", "protocol")
 """The options of a grid that any command on the same data needs as well."""
@@ -52,11 +53,26 @@ class NextCommands:
         values |= {"build": self._experiment.build, "control_filler": self._unusual_control_filler()}
         if {command, self._design.command} <= _COMMANDS_WITH_SAME_TRIALS:
             values["trials"] = grid_values.get("trials")
-            if changes.get("rematch"):
-                values["out"] = self.folder  # The first calls of the rematch's trials are stored there.
         if changes.keys() & {"answer_by", "answer_format", "solver", "system"}:
             values["protocol"] = None  # A protocol fixes these.
         return write_command(all_commands()[command], values | changes)
+
+    def rematch(self, key: CellKey) -> str:
+        """Return a command that asks the errors of the cell `key` again among four options, and reuses its replies.
+
+        Where it can, it repeats the whole run, so that the folder's new report lacks no model or N of the old one.
+        """
+        if self._experiment is None or self._design is None:
+            return ""
+        one_cell: Values = {"n": [REMATCH_SIZE, key.condition.n], "rematch": True}
+        if self._design.command not in _COMMANDS_WITH_SAME_TRIALS:
+            return self.measure("scale", key, **one_cell)
+        grid = self._grid_of(key.dataset)
+        is_scale = self._equivalent_command(self._experiment) is all_commands()["scale"]
+        if grid is None or not is_scale or not all(map(self.can_ask_sublists, self._design.datasets)):
+            return self.measure("scale", key, **one_cell, out=self.folder)
+        has_short_list = grid.searches_n or REMATCH_SIZE in grid.n
+        return self.again(n=grid.n if has_short_list else (REMATCH_SIZE, *grid.n), rematch=True)
 
     def can_ask_sublists(self, dataset: str) -> bool:
         """Return whether a part of this dataset's lists can be asked, as the rematch and a tournament do."""

@@ -263,13 +263,17 @@ def _tools(findings: Findings) -> Iterator[str]:
         yield (
             "The options were tools. Each number of tools was compared with the smallest on paired trials, by the "
             "success rate, which counts a request that the server turned down as a failure. The margin for a loss was "
-            f"{100 * findings.design.experiment.margin:g} points."
+            f"{100 * findings.design.experiment.margin:g} points. A number of tools was accepted if a one-sided 95% "
+            "bound ruled out a loss that large. We give the largest number up to which every tested one was accepted."
         )
         if any(entry.searched for entry in findings.get_by_name("tools")):
             yield (
                 "The numbers of tools were chosen for each model by bisection, which tried the largest number first. "
                 "Each began with a small pilot sample, and got no more trials if that showed a loss beyond the margin."
             )
+        pilots = [entry.rejected_pilot for entry in findings.get_by_name("tools") if entry.rejected_pilot]
+        if counts := sorted({pilot.count.n for pilot in pilots}):
+            yield f"A result with {listed(map(str, counts))} tools that is in no table rests on such a pilot alone."
         if any(cell.absent for cell in findings.cells):
             yield "The success rate includes the trials with no right tool, where calling a tool counts as a failure."
         if any(len(count.failures) > 1 for entry in findings.get_by_name("tools") for count in entry.counts):

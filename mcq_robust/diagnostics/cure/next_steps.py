@@ -16,7 +16,7 @@ from mcq_robust.diagnostics.cure.wording import name_of
 from mcq_robust.diagnostics.mitigation.gains import trials_to_decide
 from mcq_robust.diagnostics.next_commands import NextCommands
 from mcq_robust.reports.document import NextStep
-from mcq_robust.reports.percentages import percent
+from mcq_robust.reports.percentages import percent_interval
 from mcq_robust.results.cell_trials import CellKey
 from mcq_robust.results.cells import CellFinding
 from mcq_robust.results.findings import Findings
@@ -159,7 +159,7 @@ class Adviser:
         if not drops_gold.is_above(self._design.experiment.margin):
             return
         purpose = (
-            f"{longest.solver} matches words, and left out the right option in {percent(drops_gold.value)} of its "
+            f"{longest.solver} matches words, and left out the right option in {percent_interval(drops_gold)} of its "
             f"trials. Try a shortlist by meaning, which also works across languages. It {install_hint('embed')}"
         )
         solvers = [*self._design.experiment.grids[0].solver, f"{EMBEDDING_SHORTLIST}:{size_of(longest.solver)}"]

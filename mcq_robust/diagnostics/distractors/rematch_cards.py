@@ -114,7 +114,7 @@ def _conclude(
             )
         return LIST_COSTS_LITTLE, meaning, []
     if cost.is_above(0):
-        command = commands.measure("scale", key_in_run, n=[SIZE, n], rematch=True)
+        command = commands.rematch(key_in_run)
         step = NextStep(f"Add N={SIZE}, to allow for errors that it makes at random with any list.", command)
         return CAUSE_UNDECIDED, "It corrects some of them, but so would a model that errs at random.", [step]
     growth = max(2, (half_width(cost) / (_SMALL_COST / 2)) ** 2)
@@ -156,7 +156,11 @@ def _facts(rematch: Rematch) -> Iterator[Fact]:
     """Yield the accuracy lost to the long list, and how many errors were corrected or repeated among four options."""
     if rematch.list_cost.value is not None:
         cost = interval(rematch.list_cost, ".1f", 100)
-        unit = "points, with any sampling noise" if rematch.includes_sampling_noise else "points"
+        unit = (
+            "points, of which some may be sampling noise"
+            if rematch.includes_sampling_noise
+            else "points"
+        )
         if rematch.list_cost.value < 0:
             yield Fact("Accuracy lost to the list", "none measured", f"the estimate is below 0: {cost} points")
         elif rematch.is_bounded:

@@ -65,7 +65,7 @@ def steps_for_low_accuracy(key: CellKey, commands: NextCommands) -> list[NextSte
             "Test whether the long list is to blame. The flag --rematch asks each missed question again with four "
             "options, which include the right one and the one that the model chose."
         )
-        command = commands.measure("scale", key, n=[rematch.SIZE, key.condition.n], rematch=True)
+        command = commands.rematch(key)
     else:
         purpose = CHECK_THE_TASK
         command = commands.measure("scale", key, dry_run=True)

@@ -6,7 +6,11 @@ from mcq_robust.core.types import Estimate
 from mcq_robust.diagnostics.next_commands import NextCommands
 from mcq_robust.diagnostics.padding import verdicts
 from mcq_robust.diagnostics.padding.next_steps import next_steps
-from mcq_robust.diagnostics.padding.summaries import length_rests_on_extra_padding, summarize
+from mcq_robust.diagnostics.padding.summaries import (
+    length_rests_on_extra_padding,
+    only_guessing_explains_count,
+    summarize,
+)
 from mcq_robust.diagnostics.padding.verdicts import TONES, Case, severity
 from mcq_robust.diagnostics.padding.wording import CaseNames, describe_control, describe_curve, name_length
 from mcq_robust.reports.document import Card, Fact
@@ -52,17 +56,25 @@ def _control_facts(case: Case) -> Iterator[Fact]:
     label = f"Step 1: {finding.small_n} options, padded to the length of a {case.n}-option prompt"
     remark = f"the padding is {describe_control(finding.control)}"
     yield _step_fact(label, short, padded, finding.length_part, [remark])
-    yield _step_fact(f"Step 2: from that padded prompt to {case.n} options", padded, long, finding.count_part)
+    remarks = []
+    if only_guessing_explains_count(finding):
+        remarks.append(f"after allowing for lucky guesses, {_describe_change(finding.count_beyond_guessing)}")
+    yield _step_fact(f"Step 2: from that padded prompt to {case.n} options", padded, long, finding.count_part, remarks)
 
 
 def _step_fact(label: str, before: Estimate, after: Estimate, change: Estimate, remarks: Sequence[str] = ()) -> Fact:
     """Return two accuracies, beside the paired change between them and any remarks."""
     if change.value is None:
         return Fact(label, "not known, for lack of replies", "; ".join(remarks))
+    reference = "; ".join([_describe_change(change), *remarks])
+    return Fact(label, f"accuracy {percent(before.value)} → {percent(after.value)}", reference)
+
+
+def _describe_change(change: Estimate) -> str:
+    """Return a change in accuracy with its interval, as in "-2.8 points, 95% interval -10.0 to +4.4"."""
     points = change.mapped(lambda share: 100 * share)
     ends = f"{number(points.low, '+.1f')} to {number(points.high, '+.1f')}"
-    reference = "; ".join([f"{number(points.value, '+.1f')} points, 95% interval {ends}", *remarks])
-    return Fact(label, f"accuracy {percent(before.value)} → {percent(after.value)}", reference)
+    return f"{number(points.value, '+.1f')} points, 95% interval {ends}"
 
 
 def _extra_padding_facts(case: Case) -> Iterator[Fact]:
@@ -131,7 +143,7 @@ def _lost_trials(case: Case) -> Iterator[str]:
         yield f"Prompts that were too long or ended in an error are left out of these figures: {listed(lost)}."
     if case.items_set_aside:
         set_aside = name_set_aside(case.items_set_aside)
-        yield f"The short and the long list are compared on the questions that got a reply in both, so {set_aside}."
+        yield f"A question counts only if it was asked, and got a reply, with both lists. So {set_aside}."
     long_list = case.long_list
     if long_list.unanswered > MAX_UNANSWERED_SHARE * long_list.trials:
         yield f"At N={case.n}, {long_list.unanswered:,} of {long_list.trials:,} trials gave no usable answer."

@@ -19,7 +19,7 @@ _LONGER_LIST = 20
 _FRACTIONS_OF_LENGTH = (8, 4, 2, 1)
 _WHAT_REMATCH_DOES = (
     "The option --rematch asks each failed question again with four options, which include the right one and the one "
-    "that the model chose."
+    "that the model chose. Its report replaces this one, of which the folder keeps a copy."
 )
 
 
@@ -50,7 +50,7 @@ def _act_on_causes(case: Case, commands: NextCommands) -> Iterator[NextStep]:
         and commands.can_ask_sublists(finding.key.dataset)
     ):
         purpose = f"See whether the long list or a tempting wrong option causes the errors. {_WHAT_REMATCH_DOES}"
-        yield NextStep(purpose, commands.measure("scale", finding.key, n=[finding.small_n, case.n], rematch=True))
+        yield NextStep(purpose, commands.rematch(finding.key))
     cure = commands.measure("cure", finding.key, n=case.n)
     if finding.length_effect == "hurts":
         yield NextStep(
@@ -79,7 +79,7 @@ def _decide_open_causes(case: Case, commands: NextCommands) -> Iterator[NextStep
     elif finding.control is None or finding.control_is_confounded:
         if commands.can_ask_sublists(finding.key.dataset):
             purpose = f"Look for the cause in a way that needs no padding. {_WHAT_REMATCH_DOES}"
-            yield NextStep(purpose, commands.measure("scale", finding.key, n=[finding.small_n, case.n], rematch=True))
+            yield NextStep(purpose, commands.rematch(finding.key))
     else:
         yield NextStep("Finish the run. It has no pair of replies to compare yet.", commands.again())
 

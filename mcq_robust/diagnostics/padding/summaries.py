@@ -75,11 +75,16 @@ def _describe_effects(finding: PaddingFinding, lists: str) -> str:
     )
     count_hurts = f"{lists}, its accuracy falls even when the prompts are about equally long. {_MORE_MAY_LOOK_RIGHT}"
     count_is_small = f"a loss of {margin} or more from the added options is ruled out"
-    if _only_guessing_explains_count(finding):
+    if only_guessing_explains_count(finding):
         count_is_small += ", after allowing for lucky guesses among few options"
     match finding.length_effect, finding.count_effect:
         case "hurts", "hurts":
             return f"{length_hurts} At that same length, the added options lower it further. {_MORE_MAY_LOOK_RIGHT}"
+        case "hurts", "none" if _control_may_be_guessing(finding):
+            return (
+                f"{length_hurts} It is then not shown to beat guessing, so the added options have little left to cost "
+                "at that length."
+            )
         case "hurts", "none":
             return f"{length_hurts} At that same length, {count_is_small}."
         case "hurts", "unclear":
@@ -97,6 +102,13 @@ def _describe_effects(finding: PaddingFinding, lists: str) -> str:
     return f"{lists}, these trials can neither show nor rule out a cost of {margin}, from length or from the options."
 
 
-def _only_guessing_explains_count(finding: PaddingFinding) -> bool:
+def _control_may_be_guessing(finding: PaddingFinding) -> bool:
+    """Return whether the padded short list is answered no better than by chance, as far as the trials show."""
+    if finding.control is None or finding.small_n is None:
+        return False
+    return not finding.control.accuracy.is_above(1 / finding.small_n)
+
+
+def only_guessing_explains_count(finding: PaddingFinding) -> bool:
     """Return whether the option count is cleared only after allowing for lucky guesses among few options."""
-    return not finding.count_part.is_above(-finding.margin)
+    return finding.count_effect == "none" and not finding.count_part.is_above(-finding.margin)

@@ -55,7 +55,7 @@ def _control_table(cases: Sequence[Case], names: CaseNames) -> Table:
         f"{OPTION_COUNT_NOTE}"
     )
     if any(case.items_set_aside for case in cases):
-        note += " A row uses only the questions that got a reply in all three lists."
+        note += " A row uses only the questions that were asked, and got a reply, with all three lists."
     if any(case.short_list and not case.finding.control for case in cases):
         note += " A control that uses a harmful filler says nothing of length, so its figures are not given here."
     title = "Length or option count"

@@ -127,7 +127,11 @@ class Adviser:
                 f"{_introduce_cause(cell)} `--rematch` tests whether the long list is to blame, by asking each missed "
                 "question again with 4 options."
             )
-            yield self._measure_again(purpose, cell, n=[rematch.SIZE, n], rematch=True)
+            run, key = find_source(self._findings, cell.key)
+            if run.design is None:
+                yield self._measure_again(purpose, cell, n=[rematch.SIZE, n], rematch=True)
+            else:
+                yield NextStep(purpose, NextCommands(run).rematch(key))
 
     def _check_the_task(self, series: Series) -> NextStep:
         """Return the step for a model that may be guessing: a short list if none was tried, or else its replies."""
@@ -148,9 +152,20 @@ class Adviser:
                 return self._measure_again(purpose, cell, n=max(2, cell.key.condition.n // 2))
             case "error":
                 return NextStep(RETRY_ERRORS, self._repeat(cell, retry_errors=True))
+            case "unparsed" if self._has_users_solver(cell):
+                return NextStep(
+                    f"Find out whether the solver {cell.key.solver} returned None, or the replies were hard to read. "
+                    "The page report.html shows the calls of its trials."
+                )
             case "unparsed":
                 return self._get_plain_replies(cell)
         return self._review_prompt("Find out why it declined or sent no text", cell)
+
+    def _has_users_solver(self, cell: CellFinding) -> bool:
+        """Return whether the cell was asked by a solver that the user wrote."""
+        run, key = find_source(self._findings, cell.key)
+        planned_cells = run.design.cells if run.design else ()
+        return any(planned.solver == key.solver and planned.solver_version for planned in planned_cells)
 
     def _higher_output_limit(self, cell: CellFinding) -> int:
         """Return at least twice the output limit with which the cell's model was run."""

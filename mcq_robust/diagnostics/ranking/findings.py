@@ -4,7 +4,7 @@ import dataclasses
 import itertools
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -296,6 +296,34 @@ def _shifts(comparisons: Sequence[PairwiseComparison], smallest: int, largest: i
             yield Shift("separated", ahead, behind)
         else:
             yield Shift("reversed", ahead, behind)
+
+
+class Lead(NamedTuple):
+    """One model is shown to be more accurate than another at one N."""
+
+    ahead: str
+    behind: str
+    n: int
+
+
+def opposite_leads_between(ranking: Ranking) -> list[Lead]:
+    """Return the leads that show only between the smallest and the largest N, where the other model leads at one end.
+
+    A comparison of the two ends alone would miss these changes of order. Each pair is given once, at its largest N.
+    """
+    smallest, largest = compared_range(ranking.duels)
+    leads = []
+    for duel in ranking.duels_across_n:
+        if duel.winner:
+            (behind,) = {duel.first, duel.second} - {duel.winner}
+            leads.append(Lead(duel.winner, behind, duel.n))
+    at_ends = {(lead.ahead, lead.behind) for lead in leads if lead.n in (smallest, largest)}
+    opposite = {}
+    for lead in leads:
+        pair = (lead.ahead, lead.behind)
+        if smallest < lead.n < largest and pair not in at_ends and (lead.behind, lead.ahead) in at_ends:
+            opposite[pair] = lead
+    return list(opposite.values())
 
 
 RANKINGS = FindingKey[Ranking]("ranking")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from mcq_robust.diagnostics.effective.wording import has_search
 from mcq_robust.diagnostics.ranking import tables
 from mcq_robust.diagnostics.ranking.cards import model_cards
-from mcq_robust.diagnostics.ranking.findings import Ranking, compared_range, rankings_to_report
+from mcq_robust.diagnostics.ranking.findings import Ranking, compared_range, opposite_leads_between, rankings_to_report
 from mcq_robust.diagnostics.ranking.trend import TRENDS
 from mcq_robust.diagnostics.ranking.trend_report import trend_section
 from mcq_robust.reports.document import Section
@@ -115,7 +115,10 @@ def _shift_sentences(ranking: Ranking, names: Names) -> list[str]:
 
 
 def _describe_shifts(ranking: Ranking, names: Names) -> list[str]:
-    """Return a sentence for each way in which the leads with the most options differ from those with the fewest."""
+    """Return a sentence for each way in which the leads with the most options differ from those with the fewest.
+
+    A last sentence names any lead at an N between those two that is the opposite of theirs.
+    """
     smallest, largest = compared_range(ranking.duels)
     sentences = []
     openings = {
@@ -126,8 +129,21 @@ def _describe_shifts(ranking: Ranking, names: Names) -> list[str]:
     for kind, (opening, verb) in openings.items():
         shifts = [shift for shift in ranking.shifts if shift.kind == kind]
         pairs = [f"{names.model(shift.ahead)} {verb} {names.model(shift.behind)}" for shift in shifts]
-        if len(pairs) > _MOST_PAIRS:
-            pairs = [*pairs[: _MOST_PAIRS - 1], f"and likewise for {len(pairs) - _MOST_PAIRS + 1} more pairs"]
         if pairs:
-            sentences.append(f"{opening}: {'; '.join(pairs)}.")
+            sentences.append(f"{opening}: {_join_pairs(pairs)}.")
+    leads = [
+        f"{names.model(lead.ahead)} leads {names.model(lead.behind)} with {lead.n} options"
+        for lead in opposite_leads_between(ranking)
+    ]
+    if leads:
+        sentences.append(
+            f"A lead is the other way round between {smallest} and {largest} options: {_join_pairs(leads)}."
+        )
     return sentences
+
+
+def _join_pairs(clauses: Sequence[str]) -> str:
+    """Return the first few of these clauses on pairs of models, and the number of the others."""
+    if len(clauses) > _MOST_PAIRS:
+        clauses = [*clauses[: _MOST_PAIRS - 1], f"and likewise for {len(clauses) - _MOST_PAIRS + 1} more pairs"]
+    return "; ".join(clauses)

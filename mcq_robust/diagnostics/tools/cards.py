@@ -12,7 +12,7 @@ from mcq_robust.diagnostics.tools.verdicts import first_shown_fall, hidden_failu
 from mcq_robust.diagnostics.tools.wording import ToolNames, describe_rise, margin_text
 from mcq_robust.parsing.reading import NO_CALL, SEVERAL_CALLS
 from mcq_robust.reports.document import Card, Fact
-from mcq_robust.reports.percentages import percent
+from mcq_robust.reports.percentages import percent, percent_interval
 from mcq_robust.reports.same_items import name_set_aside
 from mcq_robust.reports.wording import listed, number
 from mcq_robust.results.findings import Findings
@@ -126,8 +126,9 @@ def _gather_facts(finding: ToolFinding, findings: Findings) -> Iterator[Fact]:
     if pilot := finding.rejected_pilot:
         yield Fact(
             f"Success rate with {pilot.count.n} tools",
-            percent(pilot.count.success_rate.value),
-            f"a rough figure from {counted(pilot.trials, 'pilot trial')}, after which the search gave up this number",
+            percent_interval(pilot.count.success_rate),
+            f"from {counted(pilot.trials, 'pilot trial')}, which showed a loss of more than "
+            f"{margin_text(finding.margin)}; the search then gave up this number, so it is in no table",
         )
 
     false_picks = false_picks_by_n(finding.key, findings)
@@ -174,6 +175,8 @@ def _mix_up_fact(finding: ToolFinding) -> Fact:
         reference = f"{tool.picked:,} wrong calls; chance gives {tool.expected:.1f}"
         return Fact("Worst mix-up", f"calls {tool.text} instead of several others", reference)
     reference = "a mix-up can be missed unless --trials is high enough to ask several queries for each tool"
+    if finding.tools_without_trials:
+        reference += f"; no trial asked for {finding.tools_without_trials:,} of the tools"
     return Fact("Mix-ups between tools", "none confirmed", reference)
 
 

@@ -36,6 +36,7 @@ def lists(cell):
     [
         ((200, 140, 140), "A long prompt costs accuracy", "5 points or more from the added options is ruled out"),
         ((200, 140, 130), "A long prompt costs accuracy", "after allowing for lucky guesses"),
+        ((200, 52, 44), "A long prompt costs accuracy", "not shown to beat guessing, so the added options have little"),
         ((200, 180, 168), "A long prompt costs accuracy", "not decided whether the added options cost"),
         ((200, 200, 140), "More options cost accuracy", "a fall of 5 points from length is ruled out"),
         ((200, 192, 140), "More options cost accuracy", "not decided whether the longer prompt costs"),
@@ -56,6 +57,14 @@ def test_each_outcome_is_worded_for_what_it_shows(lists, rights, verdict, words)
     assert card.verdict == section.tables[0].rows[0][2] == verdict
     assert words in card.summary
     assert bool(card.next_steps) == (card.tone != "good")
+
+
+def test_a_loss_that_only_guessing_explains_is_given_with_the_corrected_interval(lists):
+    # A wrong choice scores -1/3 among 4 options and -1/19 among 20: (0.65 - 0.35 / 19) - (0.7 - 0.3 / 3) = 0.0316.
+    _, count = section_of(*lists(200, 140, 130)).cards[0].facts
+    assert count.reference.startswith("-5.0 points") and "lucky guesses, +3.2 points, 95% interval" in count.reference
+    _, count = section_of(*lists(200, 140, 60)).cards[0].facts
+    assert "lucky guesses" not in count.reference
 
 
 def test_the_control_and_its_length_are_on_the_card_and_in_the_main_table_and_figure(lists):

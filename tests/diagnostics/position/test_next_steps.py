@@ -74,3 +74,24 @@ def test_the_commands_for_a_log_work_once_their_placeholders_are_replaced(cli, p
         assert "YOUR_DATASET with your own" in step.purpose
         command = step.command.replace("YOUR_MODEL", "sim/uniform --dry-run").replace("YOUR_DATASET", "en-spelling")
         cli("", *shlex.split(command)[1:])
+
+
+@pytest.mark.parametrize("counts", ["4,20,50", "20,50"])
+def test_the_advised_rematch_keeps_every_model_and_n_and_pays_for_no_stored_reply(cli, counts):
+    models = "--model sim/count --model sim/uniform:accuracy=0.9"
+    first = cli(f"scale --dataset en-spelling --env full --n {counts} --trials 100 {models} --out run --json").json
+    (command,) = [command for command in commands_in(sections_of("run")) if "--rematch" in command]
+    second = cli("", *shlex.split(command)[1:], "--json")
+    cells = {(cell["model"], cell["n"]) for cell in second.json["cells"]}
+    assert cells == {(cell["model"], n) for cell in first["cells"] for n in (4, 20, 50)}
+    errors = sum(round(cell["trials"] * (1 - cell["accuracy"]["value"])) for cell in first["cells"] if cell["n"] > 4)
+    short_lists = 0 if counts.startswith("4") else 200
+    assert f"Made {errors + short_lists} calls" in second.text
+
+
+def test_a_users_solver_that_gives_no_answer_is_not_blamed_on_the_replies(cli, write):
+    write("solvers/shy.py", "async def solve(item, ask):\n    await ask(item.options)\n")
+    cli(
+        "scale --dataset en-spelling --env full --n 8 --trials 12 --solver shy --model sim/uniform --out run", code=None
+    )
+    assert "whether the solver shy returned None" in sections_of("run")[0].cards[0].next_steps[0].purpose

@@ -7,7 +7,7 @@ import pytest
 
 import mcq_robust
 from mcq_robust.core.condition import Condition
-from mcq_robust.diagnostics.ranking.findings import rankings
+from mcq_robust.diagnostics.ranking.findings import opposite_leads_between, rankings
 from mcq_robust.results.cell_trials import CellKey, CellTrials
 
 
@@ -35,6 +35,22 @@ def test_ties_are_ties_and_a_reversal_is_told_from_a_gap_that_opens():
     shifts = {(each.kind, each.ahead, each.behind) for each in ranking.shifts}
     assert shifts == {("reversed", "b", "a"), ("separated", "b", "c"), ("closed", "a", "c")}
     assert ranking.order_changes
+
+
+@pytest.mark.parametrize(
+    ("first_model", "expected"),
+    [
+        ((0.6, 0.9, 0.3), [("a", "b", 20)]),
+        ((0.9, 0.3, 0.9), [("b", "a", 20)]),
+        ((0.9, 0.9, 0.3), []),
+        ((0.6, 0.6, 0.3), []),
+        ((0.6, 0.9, 0.6), []),
+    ],
+)
+def test_a_lead_between_the_ends_is_named_only_if_the_ends_suggest_the_opposite(first_model, expected):
+    cells = [cell("a", n, share(value)) for n, value in zip((4, 20, 100), first_model, strict=True)]
+    (ranking,) = rankings([*cells, *(cell("b", n, share(0.6)) for n in (4, 20, 100))])
+    assert opposite_leads_between(ranking) == expected
 
 
 def test_the_mean_weighs_datasets_alike_whatever_their_size():

@@ -26,3 +26,27 @@ def test_a_lead_that_shows_only_in_long_lists_is_in_the_short_reports(cli):
     opening = "A lead shows with 50 options that does not show with 4: sim/uniform"
     assert opening in " ".join(ran.out.split())
     assert opening in Path("run/summary.md").read_text(encoding="utf-8")
+
+
+BOTS_THAT_CROSS = """
+import re
+
+def answer(prompt, failing_n):
+    options = dict(re.findall(r"(?m)^(\\d+)\\. kind (\\d+)$", prompt))
+    wanted = re.search(r"About (\\d+)", prompt)[1]
+    return next(label for label, kind in options.items() if (kind == wanted) != (len(options) == failing_n))
+
+def early(prompt):
+    return answer(prompt, 10)
+
+def late(prompt):
+    return answer(prompt, 30)
+"""
+
+
+def test_a_lead_that_is_the_other_way_round_at_a_middle_n_is_in_the_terminal(cli, write):
+    write("bots.py", BOTS_THAT_CROSS)
+    write("labels.jsonl", [{"text": f"About {number}.", "label": f"kind {number}"} for number in range(40)])
+    ran = cli("scale --dataset labels.jsonl --n 4,10,30 --trials 40 --model py/bots.py:early --model py/bots.py:late")
+    assert "does not show with 4: py/bots.py:early leads py/bots.py:late." in ran.text
+    assert "between 4 and 30 options: py/bots.py:late leads py/bots.py:early with 10 options." in ran.text

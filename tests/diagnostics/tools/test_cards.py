@@ -272,10 +272,11 @@ def test_a_fall_that_only_the_first_pilot_shows_is_reported_with_a_cure_for_all_
     assert card.verdict == "Success falls with more tools"
     assert card.summary.startswith("Offer at most 6 tools.") and "with 40." in card.summary
     (fact,) = [fact for fact in card.facts if fact.label == "Success rate with 40 tools"]
-    assert "18 pilot trials" in fact.reference
+    assert "18 pilot trials" in fact.reference and "[" in fact.value
     assert " cure " in card.next_steps[0].command and card.next_steps[0].command.endswith("--n 40")
     methods = Path("run/report-methods.md").read_text(encoding="utf-8")
     assert "by bisection" in methods and "It doubled N" not in methods
+    assert "one-sided 95% bound" in methods and "A result with 40 tools that is in no table" in methods
 
 
 @pytest.mark.parametrize(
