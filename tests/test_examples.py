@@ -1,11 +1,13 @@
 """Installs the example package of plugins into a temporary folder and uses it, and runs the example notebook."""
 
 import json
+import os
 import shlex
 import shutil
 import subprocess
 import sys
 import zipfile
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -86,3 +88,14 @@ def test_the_workflows_limit_on_the_cost_lets_its_gate_ask_every_trial(cli):
     words = shlex.split(step["run"].replace("${MODEL_URL:?}", "http://127.0.0.1:1/v1"))
     bill = cli("", *words[1:], "--dry-run", "--json").json
     assert 0 < bill["cost"] < float(words[words.index("--max-cost") + 1])
+
+
+def test_the_workflows_comparison_asks_both_models_and_passes_two_that_answer_alike(server):
+    workflow = yaml.safe_load((EXAMPLES / "ci" / "gate.yml").read_text(encoding="utf-8"))
+    (step,) = [step for step in workflow["jobs"]["position-bias"]["steps"] if "Compare" in step.get("name", "")]
+    script = f'mcq-robust() {{ "{sys.executable}" -m mcq_robust "$@"; }}\n{step["run"]}'
+    variables = {"MODEL_URL": f"{server.url}/v1", "MODEL_KEY": "dummy", "RELEASED_MODEL": "old"}
+    ended = subprocess.run(["bash", "-e", "-c", script], env=os.environ | variables, capture_output=True, text=True)
+    assert ended.returncode == 0, ended.stdout + ended.stderr
+    assert Counter(call.body["model"] for call in server.calls) == {"old": 300, "candidate": 300}
+    assert "PASS" in Path("summary-of-comparison.md").read_text(encoding="utf-8")

@@ -26,11 +26,28 @@ jobs:
           mcq-robust check --dataset en-spelling --min-accuracy 0.5 --model openai/candidate
           --base-url "${MODEL_URL:?}" --api-key-env MODEL_KEY --price 1,4 --max-cost 5
           --out gate --junit junit.xml --markdown summary.md
+      - name: Compare with the released model
+        if: ${{ !cancelled() && vars.RELEASED_MODEL }}
+        env:
+          MODEL_URL: ${{ vars.MODEL_URL }}
+          MODEL_KEY: ${{ secrets.MODEL_KEY }}
+          RELEASED_MODEL: ${{ vars.RELEASED_MODEL }}
+        run: |
+          ask() {
+            mcq-robust scale --dataset en-spelling --n 100 --env full --trials 300 --model "openai/$1" \
+              --base-url "${MODEL_URL:?}" --api-key-env MODEL_KEY --price 1,4 --max-cost 5 --out "$2"
+          }
+          ask "$RELEASED_MODEL" runs/released
+          ask candidate runs/candidate
+          mcq-robust compare runs/released runs/candidate --fail-on-regression --margin 0.10 \
+            --out runs/comparison --markdown summary-of-comparison.md
       - name: Show the result
         if: always()
-        run: cat summary.md >> "$GITHUB_STEP_SUMMARY"
+        run: cat summary*.md >> "$GITHUB_STEP_SUMMARY"
       - uses: actions/upload-artifact@v5
         if: always()
         with:
           name: gate
-          path: gate
+          path: |
+            gate
+            runs

@@ -112,12 +112,14 @@ def _token_count_note(responder: ResolvedModel, calls: pd.DataFrame) -> str | No
         )
     if responder.role != "model" or not responder.endpoint:
         return None
-    too_low = int(has_too_few_tokens(calls).sum())
-    if responder.spec.check_usage and too_low:
+    too_low = calls[has_too_few_tokens(calls)]
+    if responder.spec.check_usage and not too_low.empty:
+        shortest = too_low.sort_values("words").iloc[0]
         return (
-            f"for {counted(too_low, 'prompt')} the server reports fewer tokens than there are words. It may count "
-            "only what it had not cached, or estimate; or it may have cut them. They are scored as they are, so check "
-            "that the server's context window is large enough before you blame the model."
+            f"for {counted(len(too_low), 'prompt')} the server reports fewer tokens than there are words. The shortest "
+            f"of them has {shortest.words:,} words, and was reported as {shortest.tokens:,.0f} tokens. The server may "
+            "estimate, or count only what it had not cached, or it may have cut the prompts. They are scored as they "
+            "are, so check that the server's context window is large enough before you blame the model."
         )
     if calls.tokens.isna().all() and calls.status.isin(REPLIED).any():
         return "the server reports no token counts, so a silently shortened prompt would go unseen."

@@ -216,7 +216,7 @@ def _find_doubts(
     if comparison.limits and not has_passed:
         others = deciding[1:]
         if others:
-            lead = "There is a second reason for this verdict."
+            lead = "A second reason supports the same verdict."
             yield f"{lead} {_state_ruling(others[0], names)}"
         if len(others) > 1:
             yield "The table of checks has further reasons."

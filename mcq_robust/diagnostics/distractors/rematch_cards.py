@@ -156,11 +156,7 @@ def _facts(rematch: Rematch) -> Iterator[Fact]:
     """Yield the accuracy lost to the long list, and how many errors were corrected or repeated among four options."""
     if rematch.list_cost.value is not None:
         cost = interval(rematch.list_cost, ".1f", 100)
-        unit = (
-            "points, of which some may be sampling noise"
-            if rematch.includes_sampling_noise
-            else "points"
-        )
+        unit = "points, of which some may be sampling noise" if rematch.includes_sampling_noise else "points"
         if rematch.list_cost.value < 0:
             yield Fact("Accuracy lost to the list", "none measured", f"the estimate is below 0: {cost} points")
         elif rematch.is_bounded:

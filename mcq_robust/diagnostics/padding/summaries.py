@@ -82,8 +82,8 @@ def _describe_effects(finding: PaddingFinding, lists: str) -> str:
             return f"{length_hurts} At that same length, the added options lower it further. {_MORE_MAY_LOOK_RIGHT}"
         case "hurts", "none" if _control_may_be_guessing(finding):
             return (
-                f"{length_hurts} It is then not shown to beat guessing, so the added options have little left to cost "
-                "at that length."
+                f"{length_hurts} With that padding it may already be guessing, so the run cannot show what more "
+                "options would cost."
             )
         case "hurts", "none":
             return f"{length_hurts} At that same length, {count_is_small}."

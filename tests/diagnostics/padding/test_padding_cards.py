@@ -36,7 +36,7 @@ def lists(cell):
     [
         ((200, 140, 140), "A long prompt costs accuracy", "5 points or more from the added options is ruled out"),
         ((200, 140, 130), "A long prompt costs accuracy", "after allowing for lucky guesses"),
-        ((200, 52, 44), "A long prompt costs accuracy", "not shown to beat guessing, so the added options have little"),
+        ((200, 52, 44), "A long prompt costs accuracy", "may already be guessing, so the run cannot show"),
         ((200, 180, 168), "A long prompt costs accuracy", "not decided whether the added options cost"),
         ((200, 200, 140), "More options cost accuracy", "a fall of 5 points from length is ruled out"),
         ((200, 192, 140), "More options cost accuracy", "not decided whether the longer prompt costs"),
