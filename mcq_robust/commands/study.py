@@ -43,6 +43,7 @@ from mcq_robust.runs.execution.retrying import to_retry
 from mcq_robust.runs.execution.runner import Controls, Runner, check_controls
 from mcq_robust.runs.execution.stages import run_in_stages
 from mcq_robust.runs.execution.state import Progress
+from mcq_robust.runs.execution.threads import one_event_loop
 from mcq_robust.runs.planning.editions import uses_first_edition
 from mcq_robust.runs.planning.plan import Plan, make_plan
 from mcq_robust.runs.planning.rules import CombinedRules, UserFunctions
@@ -124,7 +125,7 @@ class Study:
         )
         check_controls(plan, self.controls)
         _check_breakdown_columns(self.experiment.grids, plan.materials.datasets.values())
-        doubts = tuple(warn_of_changed_plugins(plan, journal))
+        doubts = tuple(warn_of_changed_plugins(plan, journal, retries_errors=self.controls.retry_errors))
         plan.materials.design = replace(
             plan.design,
             provenance=self._collect_provenance(plan.design),
@@ -167,7 +168,7 @@ class Study:
 
     def forecast(self) -> tuple[Forecast, Design]:
         """Return the calls and the cost that are left, with the design. It writes nothing."""
-        with self._open_journal(write=False) as journal:
+        with self._open_journal(write=False) as journal, one_event_loop():
             plan = self.plan(journal)
             expected = forecast(plan, journal, batched=self.controls.batch, with_errors=self.controls.retry_errors)
         return expected, plan.design
@@ -180,7 +181,7 @@ class Study:
 
         A paid model that is new to the folder is sent one trial, and the bill is approved again with its real usage.
         """
-        with ExitStack() as stack:
+        with ExitStack() as stack, one_event_loop():
             journal = stack.enter_context(self._open_journal(write=True))
             # An earlier gate's pass must not stay in the folder if this run fails.
             mark_unfinished({"out": journal.folder})

@@ -64,7 +64,13 @@ class NextCommands:
         """
         if self._experiment is None or self._design is None:
             return ""
-        one_cell: Values = {"n": [REMATCH_SIZE, key.condition.n], "rematch": True}
+        condition = key.condition
+        one_cell: Values = {
+            "n": [REMATCH_SIZE, condition.n],
+            "absent": condition.absent,
+            "labels": [condition.labels],
+            "rematch": True,
+        }
         if self._design.command not in _COMMANDS_WITH_SAME_TRIALS:
             return self.measure("scale", key, **one_cell)
         grid = self._grid_of(key.dataset)

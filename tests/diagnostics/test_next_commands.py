@@ -62,3 +62,15 @@ def test_a_function_in_memory_gets_a_line_of_python():
     findings = mcq_robust.scale(4, dataset="en-spelling", env="full", trials=2, model=my_model)._findings
     line = NextCommands(findings).measure("pad", findings.cells[0].key)
     assert line == "mcq_robust.pad(model=my_model, dataset='en-spelling', n=4, trials=2)"
+
+
+def test_the_rematch_of_one_cell_keeps_its_labels_and_its_absent_answers(cli, write):
+    grids = [
+        'dataset = "match"\nn = [4, 10]\nlabels = ["shuffled"]\nabsent = 0.2',
+        'dataset = "en-spelling"\nn = [4, 8]',
+    ]
+    tables = [f'[[grids]]\n{grid}\nenv = ["full"]\ntrials = 10\n' for grid in grids]
+    write("study.toml", 'models = [{name = "sim/uniform:accuracy=1"}]\n' + "".join(tables))
+    findings = mcq_robust.run("study.toml", out="run")._findings
+    key = next(cell.key for cell in findings.cells if cell.key.condition.n == 10)
+    assert "Made 0 calls" in paste(cli, NextCommands(findings).rematch(key)).text

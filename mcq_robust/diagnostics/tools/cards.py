@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from mcq_robust.core.text import counted, one_line, shortened
+from mcq_robust.core.text import counted, one_line, shortened, uncapitalized
 from mcq_robust.diagnostics.tools import verdicts
-from mcq_robust.diagnostics.tools.findings import ToolCount, ToolFinding
+from mcq_robust.diagnostics.tools.findings import RejectedPilot, ToolCount, ToolFinding
 from mcq_robust.diagnostics.tools.next_steps import next_steps
 from mcq_robust.diagnostics.tools.no_fit import false_picks_by_n
 from mcq_robust.diagnostics.tools.unknown_names import UNKNOWN_TOOLS
@@ -123,13 +123,8 @@ def _gather_facts(finding: ToolFinding, findings: Findings) -> Iterator[Fact]:
         chances = _by_count({count.n: 1 / count.n for count in counts})
         yield Fact("Success rate", rates, f"random guessing gets {chances}")
 
-    if pilot := finding.rejected_pilot:
-        yield Fact(
-            f"Success rate with {pilot.count.n} tools",
-            percent_interval(pilot.count.success_rate),
-            f"from {counted(pilot.trials, 'pilot trial')}, which showed a loss of more than "
-            f"{margin_text(finding.margin)}; the search then gave up this number, so it is in no table",
-        )
+    if finding.rejected_pilot:
+        yield _pilot_fact(finding.rejected_pilot, finding)
 
     false_picks = false_picks_by_n(finding.key, findings)
     if shares := {count.n: false_picks[count.n].value for count in counts if count.n in false_picks}:
@@ -156,6 +151,17 @@ def _gather_facts(finding: ToolFinding, findings: Findings) -> Iterator[Fact]:
             f"{sum(tool.calls for tool in unknown_tools):,}",
             f"{commonest.calls:,} of them to {shortened(one_line(commonest.name), _LONGEST_NAME)}",
         )
+
+
+def _pilot_fact(pilot: RejectedPilot, finding: ToolFinding) -> Fact:
+    """Return the success rate with the number of tools that the search gave up early, and why it did."""
+    margin = margin_text(finding.margin)
+    shown = f"a fall of more than {margin}"
+    if failure := hidden_failure(pilot.count, finding):
+        rise = describe_rise(failure, finding.counts[0].n, pilot.count.n)
+        shown = f"that one kind of failure rises by more than {margin}: {uncapitalized(rise).rstrip('.')}"
+    reference = f"from {counted(pilot.trials, 'pilot trial')}, which are in no table; they showed {shown}"
+    return Fact(f"Success rate with {pilot.count.n} tools", percent_interval(pilot.count.success_rate), reference)
 
 
 def _by_count(shares: Mapping[int, float | None]) -> str:

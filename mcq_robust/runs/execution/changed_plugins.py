@@ -6,6 +6,7 @@ the stored replies alone, and is compared with what was stored.
 
 import math
 from collections.abc import Iterator, Sequence
+from typing import TypeVar
 
 from msgspec.structs import replace
 
@@ -14,66 +15,75 @@ from mcq_robust.core.calls import Reply
 from mcq_robust.core.errors import InputError
 from mcq_robust.core.outcomes import REPLIED
 from mcq_robust.core.types import TrialResult
+from mcq_robust.runs.execution.retrying import to_retry
 from mcq_robust.runs.execution.solving import TrialSolver
-from mcq_robust.runs.execution.state import StopSignal, Unsent
-from mcq_robust.runs.execution.threads import run_to_end
+from mcq_robust.runs.execution.state import Unsent
+from mcq_robust.runs.execution.threads import run_without_calls
 from mcq_robust.runs.planning.plan import Plan
 from mcq_robust.runs.store.journal import Journal
-from mcq_robust.runs.store.rewrites import rewrite_for
+from mcq_robust.runs.store.rewrites import rewrites_of
+
+T = TypeVar("T")
 
 _TRIALS_SAMPLED = 10
-"""How many stored trials of each cell are done again."""
+"""How many stored trials of each cell are solved again."""
+_TEXTS_SAMPLED = 50
+"""How many stored texts of each operator are written again."""
 
 
-def warn_of_changed_plugins(plan: Plan, journal: Journal) -> Iterator[str]:
+def warn_of_changed_plugins(plan: Plan, journal: Journal, *, retries_errors: bool) -> Iterator[str]:
     """Yield a warning for each of the user's solvers and operators that now gives other results. It makes no call."""
-    changed: list[str] = []
-    for cell in plan.design.cells:
-        solver = f"solver {cell.solver}"
-        if cell.solver_version and solver not in changed and _has_solver_changed(plan, journal, cell):
-            changed.append(solver)
-        operator = f"operator {cell.condition.perturbation}"
-        if _has_users_operator(plan, cell) and operator not in changed and _has_operator_changed(plan, journal, cell):
-            changed.append(operator)
+    solvers = _find_changed_solvers(plan, journal)
+    if solvers and retries_errors and to_retry(plan.materials, journal).calls:
+        solvers = []  # A run that retries errors solves all of its trials again.
+    changed = [f"solver {name}" for name in solvers]
+    changed += [f"operator {name}" for name in _find_changed_operators(plan, journal)]
     for plugin in changed:
         yield (
-            f"The {plugin} no longer does what it did in the stored trials. A file that it reads or imports may have "
-            "changed, or it may not be deterministic. This run still uses the stored trials. To make them again, give "
-            "--build a new name, which also asks the model again."
+            f"The {plugin} no longer gives the results that this folder has stored. A file that it reads or imports "
+            "may have changed, or it may not be deterministic. This run still uses the stored results. To make them "
+            "again, give --build a new name, which also asks the model again."
         )
 
 
-def _sample_trial_numbers(journal: Journal, cell: Cell) -> Sequence[int]:
-    """Return the numbers of a few of a cell's finished trials, spread evenly over all of them."""
-    numbers = sorted(number for number, is_final in journal.finality(cell).items() if is_final)
-    return numbers[:: max(1, math.ceil(len(numbers) / _TRIALS_SAMPLED))]
+def _sample_evenly(values: Sequence[T], size: int) -> Sequence[T]:
+    """Return up to `size` of the values, spread evenly over all of them."""
+    return values[:: max(1, math.ceil(len(values) / size))]
 
 
-def _has_users_operator(plan: Plan, cell: Cell) -> bool:
-    """Return whether the cell's questions are changed by an operator that the user wrote."""
-    operator = plan.operators.get(cell.condition.perturbation or "")
-    return operator is not None and not operator.plugin.is_built_in and not cell.condition.generator
-
-
-def _has_operator_changed(plan: Plan, journal: Journal, cell: Cell) -> bool:
-    """Return whether the cell's operator now writes another text for a stored trial, or fails on one."""
-    for number in _sample_trial_numbers(journal, cell):
-        wanted = rewrite_for(plan.materials, cell, number)
-        stored = journal.record(cell, number).variant
-        if wanted is None or stored is None:
+def _find_changed_operators(plan: Plan, journal: Journal) -> Iterator[str]:
+    """Yield the names of the user's operators that now write another text than a stored one, or fail to write it."""
+    for name, operator in plan.operators.items():
+        if operator.plugin.is_built_in:
             continue
-        try:
-            variant = plan.operators[wanted.operator].apply(wanted.text, wanted.lang, plan.design.experiment.seed)
-        except InputError:
-            return True
-        if variant.text != stored.text:
-            return True
-    return False
+        # The stored texts are shared by all models, so a cell with no trial yet may use them too.
+        stored_texts = []
+        for wanted in rewrites_of(plan.materials):
+            if wanted.operator == name and not wanted.generator and (variant := journal.variant(wanted.key)):
+                stored_texts.append((wanted, variant.text))
+        for wanted, stored_text in _sample_evenly(stored_texts, _TEXTS_SAMPLED):
+            try:
+                text = operator.apply(wanted.text, wanted.lang, plan.design.experiment.seed).text
+            except InputError:
+                text = None
+            if text != stored_text:
+                yield name
+                break
+
+
+def _find_changed_solvers(plan: Plan, journal: Journal) -> list[str]:
+    """Return the names of the user's solvers that do not repeat their stored trials."""
+    names: list[str] = []
+    for cell in plan.design.cells:
+        if cell.solver_version and cell.solver not in names and _has_solver_changed(plan, journal, cell):
+            names.append(cell.solver)
+    return names
 
 
 def _has_solver_changed(plan: Plan, journal: Journal, cell: Cell) -> bool:
     """Return whether the cell's solver now makes other calls or another choice in a stored trial, or fails on one."""
-    records = [journal.record(cell, number) for number in _sample_trial_numbers(journal, cell)]
+    finished = sorted(number for number, is_final in journal.finality(cell).items() if is_final)
+    records = [journal.record(cell, number) for number in _sample_evenly(finished, _TRIALS_SAMPLED)]
     only_the_solver = replace(cell, screening=None, rematch=False)  # A stored trial has its screened options already.
     has_changed = False
 
@@ -90,7 +100,7 @@ def _has_solver_changed(plan: Plan, journal: Journal, cell: Cell) -> bool:
                 return
 
     try:
-        run_to_end(lambda _: replay(), StopSignal())
+        run_without_calls(replay)
     except (Unsent, InputError):
         return True
     return has_changed

@@ -19,8 +19,7 @@ from mcq_robust.runs.execution.budget import output_limit
 from mcq_robust.runs.execution.retrying import Retried, to_retry
 from mcq_robust.runs.execution.solving import TrialSolver
 from mcq_robust.runs.execution.stages import has_finished_all_stages
-from mcq_robust.runs.execution.state import StopSignal
-from mcq_robust.runs.execution.threads import run_to_end
+from mcq_robust.runs.execution.threads import run_without_calls
 from mcq_robust.runs.planning.plan import Plan
 from mcq_robust.runs.store.journal import Journal
 from mcq_robust.runs.store.rewrites import rewrite_for
@@ -120,7 +119,7 @@ def forecast(plan: Plan, journal: Journal, *, batched: bool, with_errors: bool) 
     worst_case = plan.rules.worst_case(plan.materials, journal)
     counter = _Counter(plan.cut_to(worst_case) if worst_case else plan, journal, batched, retried)
     if counter.has_errors_to_retry or not has_finished_all_stages(plan, journal):
-        run_to_end(lambda _: counter.count(), StopSignal())
+        run_without_calls(counter.count)
     design = plan.design
     if plan.rules.most_calls:
         for bill in counter.bills.values():

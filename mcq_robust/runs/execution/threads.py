@@ -7,16 +7,18 @@ never lands in the middle of a write to the journal.
 import asyncio
 import queue
 import threading
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Iterator
 from concurrent.futures import Executor, Future
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from typing import Any
 
-from mcq_robust.core.errors import log
+from mcq_robust.core.errors import Stopped, log
 from mcq_robust.runs.execution.state import StopSignal, Unsent
 
 INTERRUPTED = "Interrupted."
 _GRACE = 5.0
+_runner: ContextVar[asyncio.Runner | None] = ContextVar("runner", default=None)
 
 
 class Workers(Executor):
@@ -64,21 +66,52 @@ class ThreadACall(Executor):
         return future
 
 
+@contextmanager
+def one_event_loop() -> Iterator[None]:
+    """Make every `run_to_end` in the block use the same event loop, and close that loop afterwards.
+
+    A user's solver runs in the estimate and in each stage of a run. A semaphore or a client that it keeps between
+    trials works on one loop only.
+    """
+    runner = asyncio.Runner(loop_factory=asyncio.new_event_loop)
+    token = _runner.set(runner)
+    try:
+        yield
+    finally:
+        _runner.reset(token)
+        # Closing runs the loop once more, which a thread cannot do while it runs a loop of its own, as in a notebook.
+        closing = threading.Thread(target=runner.close, daemon=True)
+        closing.start()
+        closing.join()
+
+
+def run_without_calls(main: Callable[[], Coroutine[Any, Any, None]]) -> None:
+    """Run work that calls no model, such as an estimate. Raise Stopped after Ctrl-C, since its result is incomplete."""
+    stop = StopSignal()
+    run_to_end(lambda _: main(), stop)
+    if stop.reason:
+        raise Stopped(stop.reason)
+
+
 def run_to_end(main: Callable[[Workers], Coroutine[Any, Any, None]], stop: StopSignal) -> None:
     """Run `main` on an event loop in another thread, while this thread runs the jobs that `main` hands to it.
 
     Ctrl-C gives the calls in flight a few seconds to come back. A second Ctrl-C does not wait.
     """
+    runner = _runner.get()
+    if runner is None:
+        with one_event_loop():
+            run_to_end(main, stop)
+        return
     callers_thread = Workers()
     errors: list[BaseException] = []
-    runner = asyncio.Runner(loop_factory=asyncio.new_event_loop)
     loop = runner.get_loop()
     task = loop.create_task(main(callers_thread))
 
     def run() -> None:
-        """Run the event loop to its end, and keep any exception for the caller's thread."""
+        """Run the event loop until `main` ends, and keep any exception for the caller's thread."""
         try:
-            with runner, suppress(asyncio.CancelledError):
+            with suppress(asyncio.CancelledError):
                 loop.run_until_complete(task)
         except BaseException as error:
             errors.append(error)
@@ -92,6 +125,7 @@ def run_to_end(main: Callable[[Workers], Coroutine[Any, Any, None]], stop: StopS
 
     thread = threading.Thread(target=run, daemon=True)
     thread.start()
+    is_interrupted = False
     while True:
         try:
             callers_thread.serve()
@@ -99,7 +133,9 @@ def run_to_end(main: Callable[[Workers], Coroutine[Any, Any, None]], stop: StopS
             break
         except KeyboardInterrupt:
             log.warning("Stopping. Waiting a moment for the calls in flight; Ctrl-C again to leave them.")
-            with suppress(RuntimeError):  # the loop has just ended by itself
-                loop.call_soon_threadsafe(interrupt)
+            loop.call_soon_threadsafe(interrupt)
+            is_interrupted = True
+    if is_interrupted:
+        stop.set(INTERRUPTED)  # `main` may have ended before the loop came to `interrupt`.
     if errors:
         raise errors[0]

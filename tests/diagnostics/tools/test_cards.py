@@ -273,6 +273,7 @@ def test_a_fall_that_only_the_first_pilot_shows_is_reported_with_a_cure_for_all_
     assert card.summary.startswith("Offer at most 6 tools.") and "with 40." in card.summary
     (fact,) = [fact for fact in card.facts if fact.label == "Success rate with 40 tools"]
     assert "18 pilot trials" in fact.reference and "[" in fact.value
+    assert fact.reference.endswith("they showed a fall of more than 5 points")
     assert " cure " in card.next_steps[0].command and card.next_steps[0].command.endswith("--n 40")
     methods = Path("run/report-methods.md").read_text(encoding="utf-8")
     assert "by bisection" in methods and "It doubled N" not in methods
@@ -291,6 +292,18 @@ def test_an_open_question_gives_no_order_and_one_kind_of_failure_hides_nothing(r
     assert card.verdict == "More tools may lower success"
     assert card.summary.startswith(opening)
     assert not any("hide" in doubt for doubt in card.doubts)
+
+
+def test_a_pilot_that_only_lost_arguments_is_not_said_to_lower_the_success_rate(cli, write):
+    schema = {"type": "object", "properties": {"x": {"type": "string"}}, "required": ["x"]}
+    write("t.jsonl", [{"name": f"tool_{n}", "description": "Does it.", "parameters": schema} for n in range(40)])
+    write("q.jsonl", [{"query": f"Job {n} for tool_{n % 40}", "tool": f"tool_{n % 40}"} for n in range(120)])
+    call = '{"name": re.findall(r"for (tool_\\d+)", prompt)[-1], "arguments": {} if len(tools) > 30 else {"x": "a"}}'
+    write("bots.py", f"import re\ndef answer(prompt, tools):\n    return {call}")
+    cli("scale --tools t.jsonl --dataset q.jsonl --lang en --trials 108 --n auto --model py/bots.py:answer --out run")
+    (fact,) = [fact for fact in section_of_run("run", "tools").cards[0].facts if "pilot" in fact.reference]
+    assert fact.value.startswith("100%") and "a fall" not in fact.reference
+    assert "the arguments do not fit the schema in 0% of the trials with 4 tools, and in 100% with 40" in fact.reference
 
 
 def test_a_pilot_whose_requests_failed_says_so(search_among_40_tools):

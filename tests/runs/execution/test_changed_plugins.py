@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-CAUTION = "no longer does what it did"
+CAUTION = "no longer gives the results"
 SCALE = "scale --dataset match --env full --n 8 --trials 30 --solver mine --model sim/uniform"
 HEATS = """
 import asyncio, pathlib
@@ -20,6 +20,13 @@ import pathlib
 async def solve(item, ask):
     choice = await ask(item.options)
     return choice if pathlib.Path("setting").read_text() == "4" else item.options[0]
+"""
+FLAKY_BOT = """
+import os, zlib
+
+def answer(prompt):
+    assert os.path.exists("fixed") or zlib.crc32(prompt.encode()) % 5
+    return "2"
 """
 SUFFIX = """
 import pathlib
@@ -79,3 +86,24 @@ def test_an_operator_whose_setting_changed_gets_a_caution(cli, write, first, sec
     assert f"Caution: The operator mine {CAUTION}" in text
     assert "The operator inject_typos" not in text
     assert CAUTION not in cli(f"{command} --build second").text
+
+
+def test_a_changed_operator_gets_a_caution_with_a_new_model_too(cli, write):
+    command = "scale --dataset match --env full --n 4 --trials 12 --perturb mine --out run --model"
+    write("perturbations/mine.py", SUFFIX)
+    write("setting", "!")
+    cli(f"{command} sim/uniform")
+    write("setting", "?")
+    assert f"The operator mine {CAUTION}" in cli(f"{command} sim/count").text
+
+
+def test_a_run_that_retries_errors_uses_the_changed_solver_and_gets_no_caution(cli, write, trials):
+    command = "scale --dataset match --env full --n 8 --trials 30 --solver mine --model py/bot.py:answer --out run"
+    write("solvers/mine.py", SAME_CALLS)
+    write("bot.py", FLAKY_BOT)
+    write("setting", "4")
+    cli(command, code=None)
+    write("setting", "2")
+    write("fixed", "yes")
+    assert CAUTION not in cli(f"{command} --retry-errors").text
+    assert set(trials("run").chosen) == {1}
