@@ -122,7 +122,7 @@ class Section:
     next_steps: list[NextStep] = field(default_factory=list)
     """Those that belong to no card."""
     key_lines: list[str] = field(default_factory=list)
-    """What the terminal's short form and summary.md must show, although they leave out the rest of the section."""
+    """What the terminal, summary.md and the page's first screen show, although they leave out the rest."""
 
     @property
     def is_empty(self) -> bool:

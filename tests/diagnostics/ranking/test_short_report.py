@@ -1,5 +1,6 @@
 """What the terminal, summary.md and the table for a paper say of a ranking."""
 
+import re
 from pathlib import Path
 
 BOT = """
@@ -26,6 +27,8 @@ def test_a_lead_that_shows_only_in_long_lists_is_in_the_short_reports(cli):
     opening = "A lead shows with 50 options that does not show with 4: sim/uniform"
     assert opening in " ".join(ran.out.split())
     assert opening in Path("run/summary.md").read_text(encoding="utf-8")
+    first_screen = Path("run/report.html").read_text(encoding="utf-8").split('id="answer"')[1].split("</section>")[0]
+    assert opening in re.sub(r"<[^>]+>", "", first_screen)
 
 
 BOTS_THAT_CROSS = """
