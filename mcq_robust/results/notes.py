@@ -56,10 +56,16 @@ def low_probability_notes(cells: Sequence[CellFinding]) -> Iterator[str]:
         if form in ("number", "letter") and cell.probabilities and cell.probabilities.covered < _LOW_COVERAGE:
             models_by_form.setdefault(form, {})[cell.key.model] = None
     for form, models in models_by_form.items():
+        has_text_answers = models.keys() <= {cell.key.model for cell in cells if cell.key.condition.answer_by == "text"}
+        advice = (
+            "compare it with the result by text"
+            if has_text_answers
+            else f"compare the forms with --answer-by {form},text"
+        )
         yield Doubt(
             f"{', '.join(models)}: at some N, the options' {form}s together get less than {_LOW_COVERAGE:.0%} of the "
-            f"probability. The model would mostly write something else, if only the {form} with a full stop. The "
-            f"result may depend on the answer form, so compare the forms with --answer-by {form},text."
+            f"probability. The model would mostly write something else, perhaps just the {form} with a full stop. "
+            f"The result may depend on the answer form, so {advice}."
         )
 
 

@@ -52,10 +52,10 @@ def make_card(cells: Sequence[CellFinding], findings: Findings, names: Names) ->
 
     It rests on the rematch, which asks each error again among four options. Without a rematch, this is None.
     """
-    rematches = [(cell, cell.rematch) for cell in cells if cell.rematch]
-    if not rematches:
+    cell = _quoted_cell(cells)
+    if cell is None or cell.rematch is None:
         return None
-    cell, rematch = max(rematches, key=lambda pair: pair[0].key.condition.n)
+    rematch = cell.rematch
     run, key_in_run = find_source(findings, cell.key)
     commands = NextCommands(run)
     verdict, meaning, steps = _conclude(cell, rematch, commands, key_in_run)
@@ -76,10 +76,17 @@ def make_card(cells: Sequence[CellFinding], findings: Findings, names: Names) ->
     )
 
 
-def key_line(card: Card, names: Names) -> str:
-    """Return the rematch's main figures for one model, for a report that is too short to show its card."""
+def _quoted_cell(cells: Sequence[CellFinding]) -> CellFinding | None:
+    """Return the cell with the largest N among those that had a rematch, if any had one."""
+    return max((cell for cell in cells if cell.rematch), key=lambda cell: cell.key.condition.n, default=None)
+
+
+def key_line(card: Card, cells: Sequence[CellFinding], names: Names) -> str:
+    """Return the main figures of the card that was made from these cells, for a report that is too short to show it."""
+    cell = _quoted_cell(cells)
+    assert cell
     figures = ". ".join(f"{fact.label}: {fact.value}" for fact in card.facts[:2])
-    return f"Rematch of {names.model(card.model)} with four options. {figures}."
+    return f"Rematch of {names.model(card.model)} ({names.cell(cell.key)}) with four options. {figures}."
 
 
 def _conclude(

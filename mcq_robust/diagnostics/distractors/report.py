@@ -47,6 +47,7 @@ def section(findings: Findings, names: Names) -> Section:
         sentences = [*_describe_similarity(plain_cells, names), *sentences]
 
     tables = [rematch_cards.make_table(findings.cells, names), _distractors_table(findings.cells, names)]
+    key_lines = [rematch_cards.key_line(card, cells_by_model[card.model], names) for card in cards if card.facts]
     return Section(
         name="distractors",
         title=rematch_cards.TITLE if cards else "How hard were the wrong options?",
@@ -57,7 +58,7 @@ def section(findings: Findings, names: Names) -> Section:
         tone="warning" if steps else None,
         problem="Some wrong options may be too easy, or may be right too",
         next_steps=steps,
-        key_lines=[rematch_cards.key_line(card, names) for card in cards if card.facts][:_MOST_KEY_LINES],
+        key_lines=key_lines[:_MOST_KEY_LINES],
     )
 
 

@@ -77,7 +77,7 @@ def _summarize_bias(series: Series, names: SettingNames) -> str:
         _name_the_part(series),
         _mention_smaller_lean(series),
         _describe_shorter_lists(series, first_n),
-        _describe_longer_lists(series, first_n),
+        _describe_other_biases(series, first_n),
     ]
     return " ".join(filter(None, sentences))
 
@@ -145,9 +145,8 @@ def _describe_shorter_lists(series: Series, first_n: int) -> str:
     shorter = [cell for cell in series.cells if cell.key.condition.n < first_n]
     if not shorter:
         return "No shorter list was tested."
-    biased = [cell for cell in shorter if verdict_of(cell) in SHOWN_BIASES]
-    if biased:
-        return f"{_name_other_bias(biased)} also shows at {list_sizes(biased)}."
+    if any(verdict_of(cell) in SHOWN_BIASES for cell in shorter):
+        return ""  # The next sentence names those biases.
     previous = shorter[-1]
     if verdict_of(previous) == verdicts.NO_BIAS:
         return f"At N={previous.key.condition.n}, no bias was found."
@@ -156,15 +155,17 @@ def _describe_shorter_lists(series: Series, first_n: int) -> str:
     return f"At N={previous.key.condition.n}, there are too few answers to tell."
 
 
-def _describe_longer_lists(series: Series, first_n: int) -> str:
-    """Name the larger N at which another bias is shown, so that the card does not seem to clear them."""
-    others = []
+def _describe_other_biases(series: Series, first_n: int) -> str:
+    """Name the smaller and larger N at which another bias is shown, so that the card does not seem to clear them."""
+    shorter = [cell for cell in series.cells if cell.key.condition.n < first_n and verdict_of(cell) in SHOWN_BIASES]
+    longer = []
     for cell in series.cells:
         if cell.key.condition.n > first_n and cell.bias_holds and verdict_of(cell) != series.verdict:
-            others.append(cell)
+            longer.append(cell)
+    others = [*shorter, *longer]
     if not others:
         return ""
-    return f"{_name_other_bias(others)} shows at {list_sizes(others)}."
+    return f"{_name_other_bias(others)} {'also shows' if shorter else 'shows'} at {list_sizes(others)}."
 
 
 def describe_labels(cell: CellFinding) -> str:

@@ -35,6 +35,13 @@ def test_the_verdict_and_its_next_step(cells, verdict, advice):
     assert [advice in step.purpose for step in card.next_steps] == ([True] if advice else [])
 
 
+def test_the_short_report_says_which_list_the_rematch_is_of():
+    long_list = rematched("taken_back")
+    findings = findings_of(cell(4, 0.9), long_list)
+    (line,) = section(findings, Names(findings)).key_lines
+    assert f"(N={long_list.key.condition.n}) with four options. Accuracy lost to the list: 40.0" in line
+
+
 @pytest.mark.parametrize("is_deterministic", [True, False])
 def test_the_cost_includes_sampling_noise_unless_the_replies_are_deterministic(is_deterministic):
     findings = findings_of(

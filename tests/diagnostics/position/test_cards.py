@@ -176,6 +176,11 @@ def test_a_card_names_a_milder_bias_at_a_larger_n():
     assert card.summary.endswith("A milder bias shows at N=50.")
 
 
+def test_milder_biases_on_both_sides_of_a_collapse_share_one_sentence():
+    card = only_card(cell(10, 0.92, 0.08), cell(20, 0.5, 0.5), cell(50, 0.9, 0.05, trials=1000))
+    assert card.summary.endswith("instead of the right one. A milder bias also shows at N=10 and 50.")
+
+
 def test_a_solver_whose_trials_fail_is_not_cleared_by_its_answered_calls():
     failing = cell(10, 0.5, silent=0.5, status="error", solver="tournament:5")
     card = only_card(dataclasses.replace(failing, calls=cell(10, 1.0).trials.drop(columns="level").assign(n=10)))

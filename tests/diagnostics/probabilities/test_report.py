@@ -2,6 +2,7 @@
 
 import re
 
+import msgspec
 import numpy as np
 import pytest
 from planted_reports import cell, findings_of
@@ -39,3 +40,11 @@ def test_numbers_with_little_probability_get_a_warning(probability, warnings):
 def test_an_even_prior_is_no_warning():
     result = section_with_prior([0.2] * 5)
     assert (result.tone, result.next_steps) == (None, [])
+
+
+def test_a_run_that_has_answers_by_text_is_not_advised_to_add_them():
+    (by_number,) = findings_with_prior([0.001] * 5).cells
+    by_text = msgspec.structs.replace(by_number, key=by_number.key.but(answer_by="text"))
+    (alone,) = low_probability_notes([by_number])
+    (with_text,) = low_probability_notes([by_number, by_text])
+    assert "--answer-by number,text" in alone and "--answer-by" not in with_text
