@@ -17,7 +17,7 @@ for name in "${names[@]}"; do
     case $name in
     effective-options)
         mcq-robust scale --dataset match --dataset "$data/tasks/banking77_test.csv" --n 4,10,20,50 --trials 100 \
-            --answer-format score --answer-by number --dtype bfloat16 --model hf/google/flan-t5-small \
+            --answer-format score --answer-by number --model hf/google/flan-t5-small \
             --model hf/google/flan-t5-base --model hf/google/flan-t5-large --model baseline/overlap \
             --out runs/effective-options
         keep effective-options

@@ -112,4 +112,6 @@ def markdown_table(table: Table) -> str:
     """Return a table as Markdown, with its words aligned to the left and its figures to the right."""
     rule = ["---" if index < table.text_columns else "---:" for index in range(len(table.columns))]
     header, *rows = ([markdown_text(cell) for cell in row] for row in (table.columns, *table.rows))
+    for row_index, column in table.bold:
+        rows[row_index][column] = f"**{rows[row_index][column]}**"
     return "".join(f"| {' | '.join(row)} |\n" for row in (header, rule, *rows))

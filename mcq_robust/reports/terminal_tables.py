@@ -128,6 +128,9 @@ def _grid(screen: Screen, table: Table, rows: Rows, columns: list[int]) -> Grid:
         cells = []
         for index in columns:
             tone = table.tones.get(row[index])
-            cells.append(Text(printable(row[index]), style=COLOURS[tone] if tone else ""))
+            text = Text(printable(row[index]), style=COLOURS[tone] if tone else "")
+            if any(column == index and table.rows[number] is row for number, column in table.bold):
+                text.stylize("bold")
+            cells.append(text)
         grid.add_row(*cells)
     return grid

@@ -5,6 +5,7 @@ from planted_reports import cell, unexplained_terms
 
 from mcq_robust.diagnostics.ranking import report
 from mcq_robust.diagnostics.ranking.findings import add_rankings
+from mcq_robust.reports.exports import markdown_table
 from mcq_robust.reports.wording import Names
 from mcq_robust.results.cells import diagnose_cells
 from mcq_robust.results.findings import Findings
@@ -32,6 +33,7 @@ def test_the_table_has_intervals_and_the_best_of_each_column_in_bold():
     assert table.columns == ["Model", "N=4", "N=10"]
     assert table.rows[0] == ["b", "50.0 [40.4, 59.6]", "60.0 [50.2, 69.1]"]  # Wilson's intervals for 100 trials
     assert table.bold == {(1, 1), (0, 2)}
+    assert "| b | 50.0 [40.4, 59.6] | **60.0 [50.2, 69.1]** |" in markdown_table(table)
     assert verdicts(section) == {"b": "Most accurate", "a": "Less accurate than another"}
     assert section.cards[0].doubts == ["With 4 options (d), a is more accurate than this model."]
     assert section.cards[1].doubts[0].endswith("With 4, this model is more accurate than b.")
