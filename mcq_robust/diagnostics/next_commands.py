@@ -58,9 +58,10 @@ class NextCommands:
         return write_command(all_commands()[command], values | changes)
 
     def rematch(self, key: CellKey) -> str:
-        """Return a command that asks the errors of the cell `key` again among four options, and reuses its replies.
+        """Return a command that asks the errors of the cell `key` again among four options.
 
-        Where it can, it repeats the whole run, so that the folder's new report lacks no model or N of the old one.
+        After `scale`, `pad` or `run`, it uses the same folder, whose replies are then reused. Where it can, it repeats
+        the whole run, so that the folder's new report lacks no model or N of the old one.
         """
         if self._experiment is None or self._design is None:
             return ""
