@@ -1,12 +1,11 @@
 """The event loop on which a command runs a user's solver."""
 
-import _thread
 import asyncio
 
 import pytest
 
 import mcq_robust
-from mcq_robust.runs.execution.threads import run_without_calls
+from mcq_robust.runs.execution.threads import Workers, run_without_calls
 
 SOLVER_WITH_A_SEMAPHORE = """
 import asyncio, contextlib, os
@@ -31,13 +30,16 @@ def test_a_solver_keeps_its_semaphore_through_the_check_of_stored_trials_and_all
     assert all(cell["trials"] > 10 for cell in cli(f"{command} {second}").json["cells"])
 
 
-def test_ctrl_c_during_an_estimate_stops_the_command(monkeypatch):
+@pytest.mark.parametrize("seconds_left", [0, 60], ids=["as it ends", "in the middle"])
+def test_ctrl_c_during_an_estimate_stops_the_command(monkeypatch, seconds_left):
+    serve = Workers.serve
+
+    def interrupt_once(workers):
+        """Stands in for the signal, which a test process in the background ignores."""
+        monkeypatch.setattr(Workers, "serve", serve)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(Workers, "serve", interrupt_once)
     monkeypatch.setattr("mcq_robust.runs.execution.threads._GRACE", 0.0)
-
-    async def estimate():
-        await asyncio.sleep(0.05)
-        _thread.interrupt_main()
-        await asyncio.sleep(60)
-
     with pytest.raises(mcq_robust.Stopped, match="Interrupted"):
-        run_without_calls(estimate)
+        run_without_calls(lambda: asyncio.sleep(seconds_left))
