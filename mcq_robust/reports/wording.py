@@ -45,6 +45,13 @@ def in_points(estimate: Estimate) -> str:
     return f"no value ({estimate.reason})" if estimate.value is None else points(estimate).replace(" [", " points [")
 
 
+def change_and_interval(change: Estimate) -> tuple[str, str]:
+    """Format a change in a rate as two phrases for a card, such as "-2.8 points" and "95% interval -10.0 to +4.4"."""
+    scaled = change.mapped(lambda share: 100 * share)
+    ends = f"{number(scaled.low, '+.1f')} to {number(scaled.high, '+.1f')}"
+    return f"{number(scaled.value, '+.1f')} points", f"95% interval {ends}"
+
+
 def or_reason(estimate: Estimate, text: str) -> str:
     """Return `text` if the estimate has a value, and otherwise the reason why it has none."""
     return f"no value: {estimate.reason}" if estimate.value is None else text

@@ -5,7 +5,7 @@ from mcq_robust.diagnostics.mitigation.gains import WORTHWHILE_GAIN
 from mcq_robust.reports.document import ABSENT, Fact
 from mcq_robust.reports.percentages import percent, percent_interval
 from mcq_robust.reports.solver_wording import find_solver_wording
-from mcq_robust.reports.wording import number
+from mcq_robust.reports.wording import change_and_interval
 from mcq_robust.results.contrasts import Retriever
 from mcq_robust.solvers.registry import size_of, solver_named
 
@@ -36,9 +36,8 @@ def change_fact(label: str, before: float | None, after: float | None, way: str)
 
 def gain_fact(gain: Estimate) -> Fact:
     """Return a gain in points, beside its interval."""
-    in_points = gain.mapped(lambda share: 100 * share)
-    ends = f"{number(in_points.low, '+.1f')} to {number(in_points.high, '+.1f')}"
-    return Fact("Gain over the plain prompt", f"{number(in_points.value, '+.1f')} points", f"95% interval {ends}")
+    value, interval = change_and_interval(gain)
+    return Fact("Gain over the plain prompt", value, interval)
 
 
 def cost_fact(calls: float, tokens: float, token_ratio: float | None) -> Fact:

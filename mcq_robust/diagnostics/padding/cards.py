@@ -16,7 +16,7 @@ from mcq_robust.diagnostics.padding.wording import CaseNames, describe_control, 
 from mcq_robust.reports.document import Card, Fact
 from mcq_robust.reports.percentages import percent
 from mcq_robust.reports.same_items import name_set_aside
-from mcq_robust.reports.wording import in_points, listed, number
+from mcq_robust.reports.wording import change_and_interval, in_points, listed
 from mcq_robust.stats.verdict import MAX_UNANSWERED_SHARE
 
 
@@ -72,9 +72,7 @@ def _step_fact(label: str, before: Estimate, after: Estimate, change: Estimate, 
 
 def _describe_change(change: Estimate) -> str:
     """Return a change in accuracy with its interval, as in "-2.8 points, 95% interval -10.0 to +4.4"."""
-    points = change.mapped(lambda share: 100 * share)
-    ends = f"{number(points.low, '+.1f')} to {number(points.high, '+.1f')}"
-    return f"{number(points.value, '+.1f')} points, 95% interval {ends}"
+    return ", ".join(change_and_interval(change))
 
 
 def _extra_padding_facts(case: Case) -> Iterator[Fact]:

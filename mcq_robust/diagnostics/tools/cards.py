@@ -14,7 +14,7 @@ from mcq_robust.parsing.reading import NO_CALL, SEVERAL_CALLS
 from mcq_robust.reports.document import Card, Fact
 from mcq_robust.reports.percentages import percent, percent_interval
 from mcq_robust.reports.same_items import name_set_aside
-from mcq_robust.reports.wording import listed, number
+from mcq_robust.reports.wording import change_and_interval, listed
 from mcq_robust.results.findings import Findings
 from mcq_robust.results.success import HIGH_SUCCESS_RATE
 from mcq_robust.stats.verdict import MAX_UNANSWERED_SHARE
@@ -136,12 +136,11 @@ def _gather_facts(finding: ToolFinding, findings: Findings) -> Iterator[Fact]:
 
     deciding = finding.first_beyond or finding.counts[-1]
     if deciding.change.value is not None:
-        change = deciding.change.mapped(lambda share: 100 * share)
-        ends = f"{number(change.low, '+.1f')} to {number(change.high, '+.1f')}"
+        change, interval = change_and_interval(deciding.change)
         yield Fact(
             f"Change in success from {counts[0].n} to {deciding.n} tools",
-            f"{number(change.value, '+.1f')} points",
-            f"95% interval {ends}; this report allows a fall of {margin_text(finding.margin)}",
+            change,
+            f"{interval}; this report allows a fall of {margin_text(finding.margin)}",
         )
     yield _mix_up_fact(finding)
     if unknown_tools := [tool for tool in findings.get(UNKNOWN_TOOLS) if tool.key == finding.key]:

@@ -53,12 +53,12 @@ def _sample_evenly(values: Sequence[T], size: int) -> Sequence[T]:
 
 def _find_changed_operators(plan: Plan, journal: Journal) -> Iterator[str]:
     """Yield the names of the user's operators that now write another text than a stored one, or fail to write it."""
-    for name, operator in plan.operators.items():
-        if operator.plugin.is_built_in:
-            continue
+    operators = {name: operator for name, operator in plan.operators.items() if not operator.plugin.is_built_in}
+    rewrites = rewrites_of(plan.materials) if operators else []
+    for name, operator in operators.items():
         # The stored texts are shared by all models, so a cell with no trial yet may use them too.
         stored_texts = []
-        for wanted in rewrites_of(plan.materials):
+        for wanted in rewrites:
             if wanted.operator == name and not wanted.generator and (variant := journal.variant(wanted.key)):
                 stored_texts.append((wanted, variant.text))
         for wanted, stored_text in _sample_evenly(stored_texts, _TEXTS_SAMPLED):
